@@ -14,8 +14,8 @@ import numpy as np
 
 from enose.formats.reader import read_logs
 from enose.models.evaluation import score_split
-from enose.models.evaluation_figures import Delay
-from enose.models.folds import Split
+from enose.models.evaluation.figures import Delay
+from enose.models.training.folds import Split
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "accuracy.md"
 BLOCK = re.compile(r"(?<=<!-- scores -->).*?(?=<!-- /scores -->)", re.DOTALL)

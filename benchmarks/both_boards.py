@@ -11,7 +11,7 @@ from results import Row
 
 from enose.drivers.emulators.bench import Bench
 from enose.drivers.emulators.serial_board import SerialBoard
-from enose.drivers.line_format import protocol_line
+from enose.drivers.lines.format import protocol_line
 from enose.drivers.simulation import simulate_sessions
 
 FRAMES = 150

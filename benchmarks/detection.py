@@ -12,7 +12,7 @@ from processes import daemon_arguments, running
 
 from enose.client import Client
 from enose.drivers.emulators.bench import Bench
-from enose.drivers.line_format import protocol_line
+from enose.drivers.lines.format import protocol_line
 
 
 class Detection(NamedTuple):

@@ -43,9 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with loading():
-        from enose.formats.columns import listed
         from enose.formats.reader import find_logs, print_note, read_chunks
         from enose.formats.stretch import label_stretch
+        from enose.formats.table.columns import listed
 
     log, *others = find_logs([args.log])
     if others:

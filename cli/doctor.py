@@ -10,7 +10,7 @@ from pathlib import Path
 from enose.client.text import printable
 from enose.core.errors import UserError
 from enose.workbench.doctor import SERVICE_CONFIG, Doctor
-from enose.workbench.doctor_findings import Finding
+from enose.workbench.doctor.findings import Finding
 
 MAX_SECONDS = 600
 INDENT = " " * 16

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     _check(args)
     import msgspec
 
-    from enose.workbench.report_text import terminal_lines
+    from enose.workbench.report.text import terminal_lines
 
     if pictured := bool(args.report or args.export):
         with needs_extra("report"):

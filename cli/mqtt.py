@@ -57,8 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with needs_extra("mqtt"):
-        from enose.bridges.broker import Broker
         from enose.bridges.mqtt import MqttBridge, daemon_name
+        from enose.bridges.mqtt.broker import Broker
 
     host, port, secure = _address(args.broker)
     tls = _tls(args, secure or port == TLS_PORT)

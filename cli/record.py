@@ -77,13 +77,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from enose.client.follow import Follower
-    from enose.workbench.record import Recorder
-    from enose.workbench.record_daily import DailyLogs
-    from enose.workbench.record_guide import Guide, Plan
-    from enose.workbench.record_labels import KeyLabels, Labels
-    from enose.workbench.record_log import Logs
-    from enose.workbench.record_run import Notes, record
-    from enose.workbench.record_switch import Switch
+    from enose.workbench.record.daily import DailyLogs
+    from enose.workbench.record.guide import Guide, Plan
+    from enose.workbench.record.labels import KeyLabels, Labels
+    from enose.workbench.record.log import Logs
+    from enose.workbench.record.run import Notes, record
+    from enose.workbench.record.session import Recorder
+    from enose.workbench.record.switch import Switch
 
     with_screen = not args.daily and _has_screen()
     odors, label, sample = _names(args)
@@ -140,7 +140,7 @@ def _has_screen() -> bool:
 
 def _names(args: argparse.Namespace) -> tuple[list[str], str, str]:
     from enose.formats.names import checked
-    from enose.workbench.record_labels import label_of
+    from enose.workbench.record.labels import label_of
 
     try:
         typed = [label_of(name) for text in args.odors for name in text.split(",")]
@@ -159,7 +159,7 @@ def _names(args: argparse.Namespace) -> tuple[list[str], str, str]:
 
 
 def _check_mode(args: argparse.Namespace, odors: list[str], with_screen: bool) -> None:
-    from enose.workbench.record_labels import MAX_KEYS
+    from enose.workbench.record.labels import MAX_KEYS
 
     if bool(odors or args.keys) + (args.label is not None) + args.daily > 1:
         raise UserError("give only one of: odors or --keys, --label, --daily.")

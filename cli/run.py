@@ -55,11 +55,11 @@ def run(args: argparse.Namespace) -> None:
         from enose.daemon.service import serve
 
     if args.config:
-        from enose.daemon.live import Live
+        from enose.daemon.sources.live import Live
 
         serve(partial(Live, config), Path(config.socket), config.name)
     else:
-        from enose.daemon.replay import Playlist, Replay
+        from enose.daemon.sources.replay import Playlist, Replay
 
         playlist = Playlist(args.replay, log_options(args), args.speed or 1.0, args.loop, args.wait)
         socket_path = args.socket or Path(default_socket())

@@ -79,7 +79,7 @@ def _sniff_logs(args: argparse.Namespace) -> int:
 
     from enose.formats.reader import find_logs, read_log
     from enose.models import Model
-    from enose.models.sniff_logs import verdicts
+    from enose.models.sniff.logs import verdicts
 
     if not args.model:
         raise UserError("name the model to judge the logs with: --model MODEL")

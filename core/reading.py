@@ -17,6 +17,9 @@ class Reading(msgspec.Struct, tag="reading", tag_field="type", gc=False):
     confidence: float | None = None
     belief: dict[str, float] | None = None
     faults: dict[str, str] = {}
+    detected: bool | None = None  # something other than clean air is there
+    intensity: float | None = None  # how far the array is from clean air
+    amount: float | None = None  # in the unit of the training logs' `amount` column
     # Present only while there is something to say, such as that the baseline has moved.
     note: str | msgspec.UnsetType = msgspec.UNSET
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from enose.core.frame import Frame
 from enose.core.reading import Reading
-from enose.daemon.messages import as_line
-from enose.daemon.server import Server
 from enose.daemon.sniff import Sniff
+from enose.daemon.socket.messages import as_line
+from enose.daemon.socket.server import Server
 
 
 class Feed:

@@ -11,9 +11,9 @@ import uvloop
 
 from enose import __version__
 from enose.daemon import systemd
-from enose.daemon.listener import listening
-from enose.daemon.requests import Requests
-from enose.daemon.source import Source
+from enose.daemon.socket.listener import listening
+from enose.daemon.socket.requests import Requests
+from enose.daemon.sources.source import Source
 
 log = logging.getLogger(__name__)
 

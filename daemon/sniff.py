@@ -7,10 +7,10 @@ import numpy as np
 
 from enose.core.frame import Frame
 from enose.core.reading import Reading
-from enose.daemon.connection import Connection
-from enose.daemon.messages import RequestError, as_line
-from enose.daemon.server import internal_error
-from enose.models.sniff import SniffModel
+from enose.daemon.socket.connection import Connection
+from enose.daemon.socket.messages import RequestError, as_line
+from enose.daemon.socket.server import internal_error
+from enose.models.sniff.model import SniffModel
 
 PROGRESS_EVERY_S = 0.25
 

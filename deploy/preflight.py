@@ -24,7 +24,7 @@ def check(config_path: str) -> None:
 
 
 if __name__ == "__main__":
-    for module in ("enose.daemon.service", "enose.daemon.live", "serial", "smbus2"):
+    for module in ("enose.daemon.service", "enose.daemon.sources.live", "serial", "smbus2"):
         importlib.import_module(module)
     load_step()
     Screen(["any"])

@@ -21,7 +21,7 @@ from enose.drivers.config import (
 from enose.drivers.device import Device
 
 if TYPE_CHECKING:
-    from enose.drivers.i2c import BusThread, Chip, I2cDevice
+    from enose.drivers.i2c.bus import BusThread, Chip, I2cDevice
 
 GATHER_S = 1.0  # how long the first frame waits for every device to have a sample in it
 HANDOVER_S = 0.5  # for the next device to take over the pace from a silent one
@@ -55,7 +55,7 @@ class Rig:
         for device in self._devices:
             device.start()
         for path, devices in self._buses.items():
-            from enose.drivers.i2c import BusThread
+            from enose.drivers.i2c.bus import BusThread
 
             self._threads.append(BusThread(path, devices))
             self._threads[-1].start()
@@ -117,18 +117,19 @@ class Rig:
     def _build(self, config: DeviceConfig, loop: asyncio.AbstractEventLoop) -> Device:
         """Only the drivers in use are imported, with their libraries."""
         if isinstance(config, SerialConfig):
-            from enose.drivers.serial_port import SerialDevice
+            from enose.drivers.lines.serial_port import SerialDevice
 
             return SerialDevice(config, loop, self)
         if isinstance(config, PipeConfig):
-            from enose.drivers.pipe import PipeDevice
+            from enose.drivers.lines.pipe import PipeDevice
 
             return PipeDevice(config, loop, self)
         if isinstance(config, SimulatorConfig):
             from enose.drivers.simulator import SimulatorDevice
 
             return SimulatorDevice(config, loop, self)
-        from enose.drivers import ads1115, grove_multichannel_v2, i2c, sht3x, sht4x
+        from enose.drivers.i2c import ads1115, grove_multichannel_v2, sht3x, sht4x
+        from enose.drivers.i2c import bus as i2c
 
         chip: Chip
         if isinstance(config, Ads1115Config):

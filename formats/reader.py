@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from enose.core.errors import UserError
-from enose.formats.blocks import Block, read_blocks
-from enose.formats.columns import listed
 from enose.formats.faults import BadLog, EmptyLog
-from enose.formats.labels import MAX_LABELS, MAX_SAMPLES, Spellings
-from enose.formats.layout import Layout, find_layout
 from enose.formats.options import LogOptions
-from enose.formats.parser import Parser
 from enose.formats.recording import Recording
+from enose.formats.table.blocks import Block, read_blocks
+from enose.formats.table.columns import listed
+from enose.formats.table.labels import MAX_LABELS, MAX_SAMPLES, Spellings
+from enose.formats.table.layout import Layout, find_layout
+from enose.formats.table.parser import Parser
 
 MAX_LOADED_BYTES = 1 << 30
 MAX_NOTES = 30

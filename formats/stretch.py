@@ -9,11 +9,11 @@ from datetime import datetime
 import numpy as np
 
 from enose.core.errors import UserError
-from enose.formats.clock import MAX_TIME_S
-from enose.formats.dates import DAY_S, Calendar, is_time_of_day, local_to_unix
-from enose.formats.labels import MAX_LABELS, Spellings
 from enose.formats.reader import Notify
 from enose.formats.recording import UNLABELLED, Recording
+from enose.formats.table.clock import MAX_TIME_S
+from enose.formats.table.dates import DAY_S, Calendar, is_time_of_day, local_to_unix
+from enose.formats.table.labels import MAX_LABELS, Spellings
 
 _UNIX_FROM_S = 1e8  # smaller times count from a logger's start, or from midnight
 

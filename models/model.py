@@ -20,7 +20,7 @@ from enose.formats.recording import Recording
 from enose.models import weights
 from enose.models.kernel.layout import SCALE_NAMES
 from enose.models.ranking import ChannelRank, ChannelTrial
-from enose.models.sniff import SniffModel
+from enose.models.sniff.model import SniffModel
 from enose.models.weights import Array, Front, Head
 
 FORMAT_VERSION = 1

@@ -100,7 +100,7 @@ class Nose:
         odor = classes[belief.index(confidence)] if state == layout.ODOR else None
         beliefs = dict(zip(classes, belief))  # noqa: B905 (strict is slow, and both are per class)
         note = NEW_BASELINE if notice else msgspec.UNSET
-        return Reading(seq, time_s, STATES[state], odor, confidence, beliefs, faults, note)
+        return Reading(seq, time_s, STATES[state], odor, confidence, beliefs, faults, note=note)
 
     def run(self, times: ArrayLike, values: ArrayLike) -> Trace:
         """`step` through many frames."""

@@ -9,15 +9,14 @@ from threadpoolctl import threadpool_limits
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.formats.recording import Recording
-from enose.models import sniff_classifier as classifier
-from enose.models import sniff_search as search
 from enose.models.exposures import MAX_SECONDS
 from enose.models.lda import Floats
 from enose.models.ranking import ChannelRank, ChannelTrial
 from enose.models.refinement import Flags, Labels
-from enose.models.sniff import SniffFacts, SniffModel
-from enose.models.sniff_classifier import Spread
-from enose.models.sniff_set import SniffSet, gather
+from enose.models.sniff import classifier, search
+from enose.models.sniff.classifier import Spread
+from enose.models.sniff.examples import SniffSet, gather
+from enose.models.sniff.model import SniffFacts, SniffModel
 
 # Small sets are dealt into folds again until about this many exposures have been held out.
 HELD_OUT_EXPOSURES = 200

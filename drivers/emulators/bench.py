@@ -9,7 +9,7 @@ from typing import Any, Self
 from enose.drivers.emulators.ads1115 import EmulatedAds1115
 from enose.drivers.emulators.i2c_bus import EmulatedBus
 from enose.drivers.emulators.serial_board import SerialBoard
-from enose.drivers.line_format import protocol_line
+from enose.drivers.lines.format import protocol_line
 from enose.drivers.reference import MOX_CHANNELS, POLYMER_CHANNELS
 from enose.drivers.simulation import SimulatedArray
 

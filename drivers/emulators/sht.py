@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from enose.drivers.emulators.i2c_bus import nack
-from enose.drivers.sensirion import crc8
+from enose.drivers.i2c.sensirion import crc8
 
 
 class EmulatedSht3x:

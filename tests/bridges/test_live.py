@@ -3,8 +3,8 @@ from bridge_rig import parse_metrics
 from prometheus_client import generate_latest
 from scripted_nose import GONE, frame, reading, status
 
-from enose.bridges.live import Live
-from enose.bridges.metrics import NoseCollector
+from enose.bridges.web.live import Live
+from enose.bridges.web.metrics import NoseCollector
 
 AIR = [1000.0, 2000.0, 400.0, 21.0]
 

@@ -5,8 +5,8 @@ import jinja2
 import pytest
 from scripted_nose import GONE, reading, status
 
-from enose.bridges.homeassistant import discovery
-from enose.bridges.publisher import Publisher
+from enose.bridges.mqtt.homeassistant import discovery
+from enose.bridges.mqtt.publisher import Publisher
 
 AWKWARD = ["a/b+#", "{{ 7*7 }}", "{% raw %}", 'it\'s "é"']
 

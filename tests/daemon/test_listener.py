@@ -5,7 +5,7 @@ import pytest
 
 from enose.core.errors import UserError
 from enose.daemon.errors import ConfigError
-from enose.daemon.listener import listening
+from enose.daemon.socket.listener import listening
 
 
 def connects(path):

@@ -15,8 +15,10 @@ from enose.drivers.emulators import i2c_bus
 from enose.drivers.emulators.ads1115 import EmulatedAds1115
 from enose.drivers.emulators.i2c_bus import EmulatedBus
 from enose.drivers.emulators.serial_board import SerialBoard
-from enose.workbench import doctor, doctor_ports, doctor_service
-from enose.workbench.doctor_ports import Process
+from enose.workbench import doctor
+from enose.workbench.doctor import ports as doctor_ports
+from enose.workbench.doctor import service as doctor_service
+from enose.workbench.doctor.ports import Process
 
 SIMULATOR = {"name": "sim", "driver": "simulator", "rate": 50}
 

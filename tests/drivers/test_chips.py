@@ -7,15 +7,15 @@ import pytest
 from rigs import device, running_rig
 from smbus2 import SMBus
 
-from enose.drivers.ads1115 import Ads1115
 from enose.drivers.emulators.ads1115 import EmulatedAds1115
 from enose.drivers.emulators.grove_multichannel_v2 import EmulatedGrove
 from enose.drivers.emulators.i2c_bus import EmulatedBus, attach
 from enose.drivers.emulators.sht import EmulatedSht3x, EmulatedSht4x
-from enose.drivers.grove_multichannel_v2 import GroveMultichannelV2
-from enose.drivers.sensirion import crc8
-from enose.drivers.sht3x import Sht3x
-from enose.drivers.sht4x import Sht4x
+from enose.drivers.i2c.ads1115 import Ads1115
+from enose.drivers.i2c.grove_multichannel_v2 import GroveMultichannelV2
+from enose.drivers.i2c.sensirion import crc8
+from enose.drivers.i2c.sht3x import Sht3x
+from enose.drivers.i2c.sht4x import Sht4x
 
 VOLTS = [0.5, 2.0, 2.5, 1.0]
 OHMS = [90e3, 15e3, 10e3, 40e3]

@@ -8,7 +8,7 @@ import yaml
 from rigs import device
 
 from enose.drivers.config import DeviceConfig
-from enose.drivers.line_format import LineParser
+from enose.drivers.lines.format import LineParser
 
 PAGE = (Path(__file__).parents[2] / "docs/devices.md").read_text(encoding="utf-8")
 RECIPES = re.findall(r"`([^`]+)` \| `(\{.+\})` \|", PAGE)

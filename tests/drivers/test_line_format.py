@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rigs import device
 
-from enose.drivers.line_format import BadLine, LineParser, checksum, protocol_line
+from enose.drivers.lines.format import BadLine, LineParser, checksum, protocol_line
 
 OURS = {"prefix": "ENOSE", "counter": True, "checksum": True}
 

@@ -10,7 +10,7 @@ from rigs import device, running_rig
 
 from enose.core.errors import UserError
 from enose.drivers.emulators.serial_board import SerialBoard
-from enose.drivers.line_format import protocol_line
+from enose.drivers.lines.format import protocol_line
 from enose.drivers.rig import probe
 
 OURS = {"prefix": "ENOSE", "counter": True, "checksum": True}

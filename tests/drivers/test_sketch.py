@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from rigs import device
 
-from enose.drivers.line_format import LineParser
+from enose.drivers.lines.format import LineParser
 from enose.drivers.reference import POLYMER_CHANNELS
 
 SKETCH = Path(__file__).parents[2] / "deploy/arduino/enose_array/enose_array.ino"

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from enose.formats import blocks
+from enose.formats.table import blocks
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from daemons import live_daemon
 from input_mutations import check_config, check_lines, check_requests, mutated_config
 from rigs import device
 
-from enose.drivers.line_format import BadLine, LineParser
+from enose.drivers.lines.format import BadLine, LineParser
 
 
 def assert_both_outcomes(outcomes):

@@ -102,7 +102,10 @@ def test_classify_gives_one_reading_per_row_and_starts_each_log_afresh(
     lines = enose("classify", log, log, "--model", model_path, "--json")[1].splitlines()
     assert len(lines) == 2 * rows and lines[:rows] == lines[rows:]
     first = json.loads(lines[0])
-    assert list(first) == ["type", "seq", "time", "state", "odor", "confidence", "belief", "faults"]
+    assert list(first) == [
+        *("type", "seq", "time", "state", "odor", "confidence", "belief", "faults"),
+        *("detected", "intensity", "amount"),
+    ]
 
 
 def test_classify_lists_the_episodes_in_order(enose, simulated_logs, sessions, model_path):

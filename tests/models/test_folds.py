@@ -1,7 +1,7 @@
 import numpy as np
 
 from enose.formats.recording import Recording
-from enose.models.folds import split
+from enose.models.training.folds import split
 
 NOON, DAY_S = 1_800_014_400, 86400
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from enose.models import Model, Nose
-from enose.models.histories import Rows
 from enose.models.kernel.layout import SCALES, UNITS
 from enose.models.model import Facts
-from enose.models.selection import inputs_for
+from enose.models.training.histories import Rows
+from enose.models.training.selection import inputs_for
 from enose.models.weights import Front, Head
 
 CHANNELS, CLASSES = tuple("abcdefg"), ("air", "mint", "rose")

@@ -6,8 +6,8 @@ from made_exposures import CHANNELS, ODORS, SECONDS, START_S, exposure, rows, tr
 
 from enose.core.errors import UserError
 from enose.models.exposures import cut
-from enose.models.sniff import SniffModel
-from enose.models.sniff_search import held_out_sets
+from enose.models.sniff.model import SniffModel
+from enose.models.sniff.search import held_out_sets
 from enose.models.sniff_training import train_sniff
 
 

@@ -23,7 +23,7 @@ def leak_descriptors():
 
 
 def lose_a_reading():
-    from enose.daemon.server import Server
+    from enose.daemon.socket.server import Server
 
     publish, count = Server.publish, itertools.count(1)
     Server.publish = lambda *arguments: next(count) % 50_000 and publish(*arguments)

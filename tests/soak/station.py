@@ -18,7 +18,7 @@ from launcher import shared_offset
 from enose.core.reading import Reading
 from enose.drivers.emulators.bench import Bench
 from enose.drivers.emulators.terminal import Terminal
-from enose.drivers.line_format import checksum
+from enose.drivers.lines.format import checksum
 from enose.drivers.reference import POLYMER_CHANNELS
 from enose.drivers.simulation import SimulatedArray
 

@@ -14,7 +14,7 @@ from rigs import device, running_rig
 
 from enose.core.errors import UserError
 from enose.daemon.config import load_config
-from enose.drivers.line_format import checksum
+from enose.drivers.lines.format import checksum
 from enose.drivers.rig import Rig
 
 PIECES = [

@@ -9,7 +9,7 @@ import numpy as np
 from small_logs import read, rows_of
 
 from enose.core.errors import UserError
-from enose.formats.parser import Parser
+from enose.formats.table.parser import Parser
 
 SEEDS = [
     "time,label,sample,a,b\n0.0,air,x,1.5,2\n0.5,,x,,3e2\n1.0,tea,y,-4.25,5\n2,tea,y,1,6\n",

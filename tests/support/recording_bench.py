@@ -8,11 +8,11 @@ import scripted_nose
 
 from enose.drivers.reference import CHANNELS
 from enose.drivers.simulation import SimulatedArray
-from enose.workbench.record import Recorder
-from enose.workbench.record_guide import Guide, Plan
-from enose.workbench.record_labels import KeyLabels, Labels
-from enose.workbench.record_log import Logs
-from enose.workbench.record_switch import Switch
+from enose.workbench.record.guide import Guide, Plan
+from enose.workbench.record.labels import KeyLabels, Labels
+from enose.workbench.record.log import Logs
+from enose.workbench.record.session import Recorder
+from enose.workbench.record.switch import Switch
 
 WALL_S = 1_800_000_000.0
 PERIOD_S = 0.5

@@ -7,8 +7,8 @@ INSTALL = "/root/enose/deploy/install.sh"
 # Under emulation, pip would spend many minutes on byte-compiling modules that nothing imports.
 OFFLINE = f"PIP_COMPILE=false {INSTALL} --wheels /mnt/wheels"
 BYTE_COMPILE = (
-    "/opt/enose/bin/python -c 'import numba, enose.cli.doctor, enose.cli.run, enose.daemon.live,"
-    " enose.daemon.service; numba.njit(lambda: 0)()'"
+    "/opt/enose/bin/python -c 'import numba, enose.cli.doctor, enose.cli.run,"
+    " enose.daemon.sources.live, enose.daemon.service; numba.njit(lambda: 0)()'"
 )
 CONFIG = "/etc/enose/enose.yaml"
 BOARDS = f"""

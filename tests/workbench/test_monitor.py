@@ -8,8 +8,8 @@ from terminals import ENOSE, terminal
 from enose.cli.main import main
 from enose.drivers.reference import CHANNELS
 from enose.workbench.monitor import layout
-from enose.workbench.monitor_scene import Scene
-from enose.workbench.monitor_terminal import as_text
+from enose.workbench.monitor.scene import Scene
+from enose.workbench.monitor.terminal import as_text
 
 
 def scene_of(script, channels=CHANNELS, **fields):

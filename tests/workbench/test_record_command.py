@@ -132,6 +132,6 @@ def test_a_key_changes_the_label_and_the_terminal_is_given_back():
 
 def test_record_and_monitor_import_no_numpy():
     code = """import sys; from enose.cli.main import main
-import enose.workbench.monitor, enose.workbench.record_screen
+import enose.workbench.monitor, enose.workbench.record.screen
 sys.exit(main(["record", "--seconds", "0.1"]) or "numpy" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -4,7 +4,7 @@ import pytest
 from recording_bench import Bench, rows_of, stretches
 
 from enose.core.errors import UserError
-from enose.workbench.record_rest import Response, Trend
+from enose.workbench.record.rest import Response, Trend
 
 ODORS = ["acetone", "ethanol", "toluene"]
 

@@ -9,8 +9,8 @@ from daemons import wait_until
 from recording_bench import WALL_S, Bench, rows_of
 
 from enose.core.errors import UserError
-from enose.workbench import record_daily
-from enose.workbench.record_daily import DailyLogs
+from enose.workbench.record import daily as record_daily
+from enose.workbench.record.daily import DailyLogs
 
 Usage = namedtuple("Usage", "free")
 

@@ -1,0 +1,1 @@
+"""The UNIX socket: its listener, its clients and their requests."""

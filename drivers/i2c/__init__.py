@@ -1,0 +1,1 @@
+"""The I²C bus, and one file per chip."""

@@ -1,0 +1,36 @@
+"""Temperature and humidity from an SHT30, SHT31 or SHT35."""
+
+import time
+from contextlib import suppress
+
+from smbus2 import SMBus
+
+from enose.drivers.config import Sht3xConfig
+from enose.drivers.device import Sample
+from enose.drivers.i2c.sensirion import read_measurement
+
+MEASURE = (0x24, 0x00)  # without clock stretching, which a Pi's controller gets wrong
+LEAVE_PERIODIC_MODE = (0x30, 0x93)
+HEATER_OFF = (0x30, 0x66)
+
+
+class Sht3x:
+    lost_power = False  # it needs no warm-up
+
+    def __init__(self, config: Sht3xConfig) -> None:
+        self._address = config.address
+        self._ready = False
+
+    def read(self, bus: SMBus) -> Sample:
+        if not self._ready:  # another program may have left it in any mode
+            with suppress(OSError):
+                bus.write_byte_data(self._address, *LEAVE_PERIODIC_MODE)
+            time.sleep(0.002)
+            bus.write_byte_data(self._address, *HEATER_OFF)
+            time.sleep(0.002)
+        self._ready = False
+        bus.write_byte_data(self._address, *MEASURE)
+        time.sleep(0.016)
+        celsius, humidity = read_measurement(bus, self._address)
+        self._ready = True
+        return Sample([celsius, 100 * humidity], {})

@@ -1,0 +1,1 @@
+"""Devices that print lines of text: the serial port and the pipe."""

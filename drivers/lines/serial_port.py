@@ -1,0 +1,72 @@
+"""A board on a serial port. pyserial sets the port up; its line reads are too slow to use."""
+
+import errno
+import glob
+import os
+import termios
+from contextlib import suppress
+
+import serial
+
+from enose.drivers.config import SerialConfig
+from enose.drivers.lines.device import Connection, LineDevice
+
+_NEWLINES = {"lf": "\n", "crlf": "\r\n", "cr": "\r", "none": ""}
+_ADVICE = {
+    "absent": "check the cable, and that `port` is listed in /dev/serial/by-id or by-path",
+    "no permission": "add the user to the group dialout",
+    "silent": "check the board's power, and whether it needs `start`, `poll` or a longer `boot`",
+}
+
+
+class SerialDevice(LineDevice):
+    config: SerialConfig
+    _in_flight_s = 0.25
+
+    def start(self) -> None:
+        super().start()
+        self._poll()
+
+    def _open(self) -> Connection:
+        path = self.config.port
+        if "*" in path:
+            matches = sorted(glob.glob(path))  # noqa: PTH207
+            if not matches:
+                raise OSError(errno.ENOENT, path)
+            if len(matches) > 1:
+                raise ValueError(f"matches {' and '.join(matches[:3])}; name one of them")
+            path = matches[0]
+        try:
+            port = serial.Serial(path, self.config.baud, exclusive=True)
+        except serial.SerialException as error:
+            if error.errno is None:
+                raise ValueError("not a serial port; a named pipe takes `driver: pipe`") from error
+            raise
+        with suppress(ValueError):  # FTDI adapters otherwise hold bytes back for 16 ms
+            port.set_low_latency_mode(True)
+        return port
+
+    def _advice(self, reason: str) -> str:
+        return _ADVICE[reason]
+
+    def _greet(self) -> None:
+        start = self.config.start
+        for command in (start,) if isinstance(start, str) else start:
+            self._send(command)
+
+    def _poll(self) -> None:
+        if self.config.poll and self.config.rate:
+            self._after(1 / self.config.rate, self._poll)
+            self._send(self.config.poll)
+
+    def _send(self, command: str) -> None:
+        # A full buffer means that the board is not listening, and a dead port shows on reading.
+        if self._connection:
+            with suppress(OSError):
+                os.write(self._fd, (command + _NEWLINES[self.config.newline]).encode())
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            with suppress(termios.error):  # closing would wait up to 30 s for unsent commands
+                termios.tcflush(self._fd, termios.TCOFLUSH)
+        super()._disconnect()

@@ -1,0 +1,1 @@
+"""Finding and parsing a delimited table."""

@@ -1,0 +1,236 @@
+"""Deciding which column holds the times, the labels, the samples and each channel."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from enose.core.limits import MAX_CHANNELS
+from enose.formats.faults import BadLog, shown
+from enose.formats.names import checked
+from enose.formats.options import LogOptions
+from enose.formats.table import dates, headings
+from enose.formats.table.layout import Layout
+from enose.formats.table.numerals import is_number
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Indexes from 0."""
+
+    time: int | None
+    date: int | None  # beside a time of day
+    label: int | None
+    phase: int | None
+    sample: int | None
+    channels: list[int]
+    channel_names: tuple[str, ...]
+
+
+def choose_columns(layout: Layout, options: LogOptions, note: Callable[[str], None]) -> Columns:
+    names = layout.names
+    chosen = [column for text in options.columns for column in _look_up_range(layout, text)]
+    free = [column for column in range(len(names)) if column not in chosen]
+
+    def take(matches: Callable[[str], bool]) -> int | None:
+        return next((column for column in free if matches(names[column])), None)
+
+    time = _time_column(layout, options, free)
+    date = None
+    if time is not None and any(map(dates.is_time_of_day, layout.cells(time)[:1])):
+        date = next((c for c in free if any(map(dates.is_date, layout.cells(c)[:1]))), None)
+    if options.label_column:
+        label: int | None = _look_up(layout, options.label_column, "--label-column")
+    else:
+        label = take(lambda name: name.casefold() == "label")
+        label = take(headings.is_label) if label is None else label
+        if label is not None and names[label].casefold() != "label":
+            note(f"took {layout.describe(label)} for the labels; --label-column names another")
+    sample = take(lambda name: name.casefold() == "sample")
+    if sample is not None and not layout.is_own_form and _rises_evenly(layout, sample):
+        sample = None
+    if label is not None and label in (time, date):
+        raise BadLog(f"{layout.describe(label)} cannot hold both the times and the labels")
+    sample = None if sample in (time, label) else sample
+    taken = [column for column in (time, date, label, sample) if column is not None]
+    if clash := [column for column in taken if column in chosen]:
+        raise BadLog(f"{layout.describe(clash[0])} is no channel; take it out of --columns")
+    _refuse_repeats(layout, [c for c in free if names[c].casefold() in ("time", "label", "sample")])
+    channels = chosen or _channels(layout, [c for c in free if c not in taken], note)
+    channel_names = _channel_names(layout, channels)
+    if not chosen and not layout.is_own_form:
+        note(f"took for channels: {listed(channel_names)}; --columns chooses others")
+    return Columns(time, date, label, take(headings.is_phase), sample, channels, channel_names)
+
+
+def listed(names: tuple[str, ...] | list[str]) -> str:
+    if len(names) <= 12:
+        return ", ".join(names)
+    return f"{', '.join(names[:4])}, ..., {names[-1]} ({len(names)} in all)"
+
+
+def _find(layout: Layout, text: str) -> int | None:
+    wanted = " ".join(text.split()).casefold()
+    names = [name.casefold() for name in layout.names]
+    numbers = [str(column + 1) for column in range(len(names))]
+    if wanted and wanted in names:
+        return names.index(wanted)
+    number = wanted.removeprefix("column")
+    return numbers.index(number) if number in numbers else None
+
+
+def _look_up(layout: Layout, text: str, flag: str) -> int:
+    column = _find(layout, text)
+    if column is None:
+        known = listed([shown(name) for name in layout.names if name])
+        raise BadLog(
+            f"{flag}: there is no column {shown(text)}; give a number from 1 to {len(layout.names)}"
+            + (f" or one of {known}" if known else "")
+        )
+    return column
+
+
+def _look_up_range(layout: Layout, text: str) -> range:
+    ends = text.split("..", 1) if _find(layout, text) is None else [text]
+    columns = [_look_up(layout, end, "--columns") for end in ends]
+    return range(min(columns), max(columns) + 1)
+
+
+def _time_column(layout: Layout, options: LogOptions, free: list[int]) -> int | None:
+    names = layout.names
+    column = None
+    if options.time_column is None:
+        clocks = [c for c in free if headings.is_time(names[c])]
+        clocks = clocks or [c for c in free if headings.may_be_time(names[c]) and _rises(layout, c)]
+        column = min(
+            clocks,
+            key=lambda c: (names[c].casefold() != "time", names[c].casefold() == "date"),
+            default=None,
+        )
+    elif options.time_column.casefold() != "none":
+        column = _look_up(layout, options.time_column, "--time-column")
+    if column is None and options.rate_hz is None:
+        likely = [c for c in free if _is_wall_clock(layout, c)]
+        likely += [c for c in free[:1] if _rises_evenly(layout, c, step=None)]
+        hint = f"{likely[0] + 1} if that column holds the times" if likely else "COLUMN"
+        raise BadLog(
+            "no column is named time; give the rows a second with --rate HZ, "
+            f"or use --time-column {hint}"
+        )
+    return column
+
+
+def _numbers(layout: Layout, column: int, count: int = 20) -> list[float]:
+    cells = (row.cells[column] for row in layout.rows[:count] if column < len(row.cells))
+    try:
+        return [float(cell.replace(",", ".")) for cell in cells]
+    except ValueError:
+        return []
+
+
+def _steps(layout: Layout, column: int) -> list[float]:
+    return [after - before for before, after in pairwise(_numbers(layout, column))]
+
+
+def _rises(layout: Layout, column: int) -> bool:
+    steps = _steps(layout, column)
+    return bool(steps) and min(steps) > 0
+
+
+def _rises_evenly(layout: Layout, column: int, step: float | None = 1) -> bool:
+    """By `step` exactly or, with None, by any step that jitters as a logger's clock does."""
+    steps = _steps(layout, column)
+    if step is not None:
+        return set(steps) == {step}
+    return len(steps) > 1 and 0 < max(steps) <= 1.5 * min(steps)
+
+
+def _is_wall_clock(layout: Layout, column: int) -> bool:
+    cells = layout.rows[0].cells
+    if column < len(cells) and dates.is_moment(cells[column]):
+        return True
+    first = _numbers(layout, column, 1)
+    if not first or not any(1e9 < first[0] / scale < 4e9 for scale in (1, 1e3, 1e6, 1e9)):
+        return False
+    steps = _steps(layout, column)
+    return bool(steps) and min(steps) >= 0 and sum(steps) < first[0] * 1e-4
+
+
+def _is_text(layout: Layout, column: int) -> bool:
+    cells = layout.rows[0].cells
+    if column < len(cells) and is_number(cells[column]):
+        return False
+    cells = layout.cells(column)
+    # A few words, or numbers with units, are a channel's bad cells and deserve an error.
+    enough = len(cells) >= 3 or (len(cells) > 0 and not layout.is_own_form)
+    numeric = (cell.lstrip("+-−.")[:1].isdigit() and not dates.is_date(cell) for cell in cells)
+    return enough and not any(numeric) and not {"inf", "ovf"} & set(cells)
+
+
+def _why_left_out(layout: Layout, column: int) -> str | None:
+    name = layout.names[column]
+    if reason := headings.why_no_channel(name):
+        return reason
+    if _is_wall_clock(layout, column):
+        return "a clock"
+    if _is_text(layout, column):
+        return "text"
+    if headings.may_be_counter(name) and _rises_evenly(layout, column):
+        return "a row number"
+    if name:
+        return None
+    if column == 0 and _rises_evenly(layout, column, step=None):
+        return "a row number or a clock"
+    if layout.header or not layout.cells(column):
+        return "no name"
+    levels = set(_numbers(layout, column, len(layout.rows)))
+    return "a flag" if len(levels) <= 2 and levels & {0, 1} else None
+
+
+def _channels(layout: Layout, free: list[int], note: Callable[[str], None]) -> list[int]:
+    channels, left_out = [], []
+    for column in free:
+        reason = _why_left_out(layout, column)
+        if reason is None:
+            channels.append(column)
+            if len(layout.rows) >= 10 and _rises_evenly(layout, column):
+                note(
+                    f"{layout.describe(column)} rises like a row number, but has a sensor's name; "
+                    "--columns can leave it out"
+                )
+        elif layout.names[column] or layout.cells(column):
+            left_out.append(f"{layout.describe(column)}: {reason}")
+    if not channels:
+        raise BadLog("found no column of sensor values; name them with --columns")
+    if left_out:
+        more = f"; and {len(left_out) - 12} more" if len(left_out) > 12 else ""
+        note(f"left out {'; '.join(left_out[:12])}{more}. --columns chooses the channels")
+    return channels
+
+
+def _refuse_repeats(layout: Layout, columns: list[int]) -> None:
+    seen: dict[str, int] = {}
+    for column in columns:
+        name = layout.names[column].casefold() or f"column{column + 1}"
+        if name in seen:
+            fix = "give it once" if seen[name] == column else "rename one of them"
+            line = layout.header.line if layout.header else None
+            raise BadLog(f"column {seen[name] + 1} has this name too; {fix}", line, column)
+        seen[name] = column
+
+
+def _channel_names(layout: Layout, channels: list[int]) -> tuple[str, ...]:
+    if len(channels) > MAX_CHANNELS:
+        raise BadLog(
+            f"{len(channels)} channels are over the limit of {MAX_CHANNELS}; "
+            "choose some with --columns"
+        )
+    _refuse_repeats(layout, channels)
+    names = []
+    for column in channels:
+        try:
+            names.append(checked(layout.names[column]) or f"column{column + 1}")
+            if names[-1].casefold() in ("time", "label", "sample"):
+                raise ValueError("a channel cannot have this name; rename it")
+        except ValueError as error:
+            raise BadLog(str(error), layout.header.line if layout.header else 1, column) from None
+    return tuple(names)

@@ -1,0 +1,179 @@
+"""Finding the table in a log's first lines: its delimiter, its header and its first rows."""
+
+import re
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+from enose.formats.faults import BadLog, shown
+from enose.formats.names import from_cell
+from enose.formats.table import dates, headings
+from enose.formats.table.blocks import Block, Row
+from enose.formats.table.numerals import MISSING, is_number
+
+HEAD_LINES = 200
+_OWN_HEAD_LINES = 32
+_OWN_START = "time,label,"
+_SPREADSHEET_ERROR = re.compile(r"###+|#N/A|#[A-Z/0]+[!?]")
+_DELIMITERS = "\t;|, "  # on a tie the first wins: 0,5;1,2 holds two numbers either way
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    names: list[str]  # per column; "" where it has none
+    header: Row | None
+    title: str
+    time_unit: str | None  # from a row of units
+    first_line: int  # of the data
+    rows: list[Row]  # the first rows of data
+
+    @property
+    def is_own_form(self) -> bool:
+        return _is_own_header(self.names)
+
+    def is_data(self, row: Row) -> bool:
+        return not _is_aside(row, self.header)
+
+    def cells(self, column: int) -> list[str]:
+        """A column's first cells, without the missing ones."""
+        cells = (row.cells[column] for row in self.rows if column < len(row.cells))
+        return [cell for cell in cells if cell not in MISSING]
+
+    def describe(self, column: int) -> str:
+        name = self.names[column] if column < len(self.names) else ""
+        return f"column {column + 1}" + (f" ({shown(name)})" if name else "")
+
+
+def find_layout(block: Block, note: Callable[[str], None]) -> Layout | None:
+    """None if there is no row of data."""
+    lines = block.text.split("\n", HEAD_LINES)[:HEAD_LINES]
+    if lines[0].startswith(_OWN_START) and any(line[:1].isdigit() for line in lines[1:2]):
+        lines = lines[:_OWN_HEAD_LINES]  # little is left to find, and such logs come in hundreds
+    delimiter = _find_delimiter(lines)
+    rows = list(Block(1, "\n".join(lines)).rows(delimiter, strict=False))
+    header = next((row for row in rows if _is_own_header(_names(row))), None)
+    header = header or _find_header(rows)
+    start = rows.index(header) + 1 if header else _first_data(rows)
+    title = rows[: start - 1 if header else start]
+    names = _names(header) if header else []
+    if delimiter == " " and names[:1] == ["#"]:
+        del names[0]
+    data = [row for row in rows[start:] if not _is_aside(row, header)]
+    unit = None
+    if len(data) > 1 and header and _is_units(data[0], data[1]):
+        below = zip(names, data[0].cells, strict=False)
+        unit = next(
+            (headings.time_unit(cell) for name, cell in below if headings.is_time(name)), None
+        )
+        note(f"skipped line {data.pop(0).line}, which looks like a row of units")
+    if not data:
+        if not header and rows and not block.tail:
+            raise BadLog("found no rows of numbers; a log is CSV text: time,label,CHANNEL,...")
+        return None
+    if title:
+        note(f"took the text above line {rows[len(title)].line} for a title")
+    if len(data) > 2 and not _is_own_header(names) and _is_torn(data[0], data[1:3]):
+        note(f"dropped line {data.pop(0).line}, a torn first row")
+    names = names or [""] * statistics.mode(len(row.cells) for row in data)
+    text = " ".join(cell for row in title for cell in row.cells)
+    return Layout(delimiter, names, header, text, unit, data[0].line, data)
+
+
+def _find_delimiter(lines: list[str]) -> str:
+    """The one that sets the most numbers apart."""
+    if lines[0].startswith(_OWN_START):
+        return ","
+    filled = (line for line in reversed(lines) if line.strip(_DELIMITERS + '"')[:1] not in "#")
+    text = "\n".join(islice(filled, 5))
+    # Inside quotes, these are a label's own characters.
+    sample = Block(1, re.sub(r'"[^"\n]*"', lambda cell: re.sub(r"[\t;|]", "_", cell[0]), text))
+    present = [mark for mark in _DELIMITERS if mark in sample.text] or [","]
+    if len(present) == 1:
+        return present[0]
+
+    def score(mark: str) -> int:
+        rows = list(sample.rows(mark, strict=False))
+        # Cutting 1 234,5;2 345,6 at its spaces or commas leaves numbers, and debris too.
+        cells = (cell for row in rows for cell in row.cells)
+        debris = sum(bool(re.search(r"\d[\t;]|[\t;]\d", cell)) for cell in cells)
+        return sum(map(_count_data, rows)) - 2 * debris
+
+    return max(present, key=score)
+
+
+def _count_data(row: Row) -> int:
+    return sum(is_number(cell) or dates.is_moment(cell) for cell in row.cells)
+
+
+def _names(row: Row) -> list[str]:
+    names = [from_cell(cell) for cell in row.cells]
+    if names[0] != "#":
+        names[0] = names[0].removeprefix("#").strip()  # as numpy.savetxt writes a header
+    return names
+
+
+def _is_own_header(names: list[str]) -> bool:
+    return {"time", "label"} <= {name.casefold() for name in names}
+
+
+def _first_data(rows: list[Row]) -> int:
+    """The index of the first row that has about as many numbers as the last ones."""
+    last = [row for row in rows if not row.cells[0].startswith("#")][-9:]
+    counts = [count for count in map(_count_data, last) if count]
+    if not counts:
+        return len(rows)
+    usual = statistics.median_high(counts)
+    for index, row in enumerate(rows):
+        named = row.cells[0].startswith("#") or any(map(headings.is_time, row.cells))
+        if not named and 2 * _count_data(row) > usual:
+            return index
+    return len(rows)
+
+
+def _find_header(rows: list[Row]) -> Row | None:
+    start = _first_data(rows)
+    width = sum(map(bool, rows[start].cells)) if start < len(rows) else 3
+
+    def merit(row: Row) -> tuple[int, bool, int]:
+        names = {name for name in _names(row) if name}
+        timed = any(map(headings.is_time, names))
+        count = len(names) - (0 if timed else _count_data(row))
+        return (count if 2 * len(row.cells) > width else 0), timed, row.line
+
+    best = max(rows[:start], key=merit, default=None)
+    return best if best and 2 * merit(best)[0] >= width else None
+
+
+def _is_aside(row: Row, header: Row | None) -> bool:
+    """A comment, or the header again, as where logs were joined."""
+    if header and row.cells == header.cells:
+        return True
+    if not row.cells[0].startswith("#") or _is_failed_cell(row):
+        return False
+    return not (header and _holds_names(header.cells[0]) and len(row.cells) == len(header.cells))
+
+
+def _is_failed_cell(row: Row) -> bool:
+    """Whether a row starts with a spreadsheet's error, such as #REF!, or its #### for no room."""
+    return bool(_SPREADSHEET_ERROR.fullmatch(row.cells[0])) and any(map(is_number, row.cells))
+
+
+def _holds_names(heading: str) -> bool:
+    return headings.is_label(heading) or heading.casefold() == "sample"
+
+
+def _is_units(row: Row, following: Row) -> bool:
+    """Whether a row has no numbers, and words where the next one has."""
+    pairs = zip(row.cells, following.cells, strict=False)
+    words = [cell for cell, below in pairs if cell not in MISSING and is_number(below)]
+    return bool(words) and not any(cell[:1].isdigit() or is_number(cell) for cell in row.cells)
+
+
+def _is_torn(first: Row, following: list[Row]) -> bool:
+    """A logger that opens a serial port in mid-line gets only the line's end."""
+    filled = sum(map(bool, first.cells))
+    short = all(len(first.cells) < len(row.cells) for row in following)
+    padded = all(2 * filled < sum(map(bool, row.cells)) for row in following)
+    return short or (padded and all(first.cells[:filled]))

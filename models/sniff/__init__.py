@@ -1,0 +1,1 @@
+"""One verdict on a whole exposure: the first paper's classifier."""

@@ -1,0 +1,1 @@
+"""Recording labelled logs from the running daemon."""
