@@ -1,0 +1,88 @@
+"""Reading the events folder. `enose record --events` and `enose teach` write it.
+
+index.jsonl    a line per event, written by the recorder; an event's last line counts
+labels.json    all that the owner has taught, replaced whole by `enose teach`
+*.csv          an ordinary log for each event
+"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from enose.core.errors import UserError
+
+INSTALLED_FOLDER = Path("/var/lib/enose/events")
+INDEX = "index.jsonl"
+LABELS = "labels.json"
+# The number keeps events in order when the clock jumps, and the date tells two folders' apart.
+LOG_NAME = r"^\d{4}-\d\d-\d\d_\d{6}_event-(\d+)\.csv\Z"
+
+
+class Event(msgspec.Struct, gc=False):
+    """One detection. Times are on its log's clock, which is UNIX time."""
+
+    id: Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,18}\Z")]
+    log: Annotated[str, msgspec.Meta(pattern=LOG_NAME)]  # the file's name in the folder
+    start: float
+    duration_s: float = 0.0  # until `detected` turned off
+    air_s: float = 0.0  # clean air in the log before the start. With none it cannot be taught
+    exposure_s: float = 0.0  # from the start until the sensors began to recover
+    peak: float = 0.0  # the highest intensity
+    said: str | None = None  # the model's commonest answer: an odor, "unknown" or "air"
+    kind: str = ""  # "A", "B", ...: the same for alike events
+    ongoing: bool = False
+    cut: str | None = None  # "fault" or "stopped", if its end was not seen
+    trace: list[float] = []  # intensity from the start on, a point every `trace_step_s`
+    trace_step_s: float = 1.0
+    label: str | None = None  # what it was taught as; comes from labels.json
+
+
+class Names(msgspec.Struct, frozen=True):
+    events: dict[str, str] = {}  # by id: an odor or "air"
+    # Recordings are never rewritten. By fingerprint: each label's new name, or "" if forgotten.
+    recordings: dict[str, dict[str, str]] = {}
+
+
+class Labels(msgspec.Struct, frozen=True):
+    now: Names = Names()
+    before: Names | None = None  # what undo restores; None if there is nothing to undo
+    change: str = ""  # the last one in words, such as "taught event 3 as coffee"
+    odors: tuple[str, ...] = ()  # of the model that it made
+    model: str | None = None  # that model's hash
+    replaced: str | None = None  # the hash of the one before
+
+
+def default_folder(model_path: str | None) -> Path:
+    """Beside the daemon's model, as its `status` gives it."""
+    return Path(model_path).parent / "events" if model_path else INSTALLED_FOLDER
+
+
+def read_events(folder: Path) -> list[Event]:
+    """Oldest first, with their labels. A folder that is not there has none."""
+    events: dict[str, Event] = {}
+    decode = msgspec.json.Decoder(Event).decode
+    with suppress(FileNotFoundError), (folder / INDEX).open("rb") as index:
+        for line in index:
+            try:
+                event = decode(line)
+            except ValueError:  # half written, or torn by a power cut
+                continue
+            events[event.id] = event
+    taught = read_labels(folder).now.events
+    for event in events.values():
+        event.label = taught.get(event.id)
+    return list(events.values())
+
+
+def read_labels(folder: Path) -> Labels:
+    try:
+        return msgspec.json.decode((folder / LABELS).read_bytes(), type=Labels)
+    except FileNotFoundError:
+        return Labels()
+    except ValueError as error:
+        raise UserError(
+            f"{folder / LABELS} is damaged ({error}). Restore it from a copy, or move it away"
+            " and teach the events again."
+        ) from None
