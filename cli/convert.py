@@ -14,6 +14,7 @@ from enose.cli.loading import loading
 from enose.cli.log_flags import add_log_flags, log_options
 from enose.core.atomic import atomic_write
 from enose.core.errors import UserError
+from enose.core.names import listed
 from enose.formats.writer import LogWriter, TextSink
 
 _STDOUT = ("-", "/dev/stdout")
@@ -45,7 +46,6 @@ def run(args: argparse.Namespace) -> None:
     with loading():
         from enose.formats.reader import find_logs, print_note, read_chunks
         from enose.formats.stretch import label_stretch
-        from enose.formats.table.columns import listed
 
     log, *others = find_logs([args.log])
     if others:
@@ -61,7 +61,9 @@ def run(args: argparse.Namespace) -> None:
     rows = 0
     with _open_output(args.output, log) as file:
         first = next(chunks)
-        writer = LogWriter(file, first.channels, with_sample=first.samples is not None)
+        writer = LogWriter(
+            file, first.channels, first.samples is not None, first.amounts is not None
+        )
         for chunk in chain([first], chunks):
             writer.write_recording(chunk)
             rows += len(chunk.time_s)

@@ -26,3 +26,8 @@ def is_context(channel: str) -> bool:
 def is_date(time_s: float) -> bool:
     """Whether a time is UNIX time, and does not count from the start of a log."""
     return 1e9 < time_s < 1e10
+
+
+def scan_channels(steps: int = 10) -> tuple[str, ...]:
+    """A BME68x's gas resistance at each step of its heater profile, live or from Bosch's files."""
+    return tuple(f"gas{step}" for step in range(steps))

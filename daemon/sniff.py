@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from enose.core.frame import Frame
+from enose.core.names import match_channels
 from enose.core.reading import Reading
 from enose.daemon.socket.connection import Connection
 from enose.daemon.socket.messages import RequestError, as_line
@@ -54,8 +55,7 @@ class Sniff:
 
     def _keep(self, frame: Frame, channels: Sequence[str]) -> None:
         if not self._columns:
-            index = {name.casefold(): number for number, name in enumerate(channels)}
-            self._columns = [index.get(name.casefold(), -1) for name in self._model.channels]
+            self._columns = match_channels(self._model.channels, channels).columns
         padded = (*frame.values, float("nan"))
         self._times.append(frame.time_s)
         self._values.extend([padded[column] for column in self._columns])

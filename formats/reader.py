@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from enose.core.errors import UserError
+from enose.core.names import listed, match_channels
 from enose.formats.faults import BadLog, EmptyLog
 from enose.formats.options import LogOptions
 from enose.formats.recording import Recording
 from enose.formats.table.blocks import Block, read_blocks
-from enose.formats.table.columns import listed
 from enose.formats.table.labels import MAX_LABELS, MAX_SAMPLES, Spellings
 from enose.formats.table.layout import Layout, find_layout
 from enose.formats.table.parser import Parser
@@ -133,13 +133,15 @@ def read_log(
 
 def _load(chunks: Iterator[Recording], room_bytes: int) -> Recording:
     # A bytearray grows in place, where joining the chunks would need twice the memory.
-    times, values, labels, samples = (bytearray() for _ in range(4))
+    times, values, labels, samples, amounts = (bytearray() for _ in range(5))
     for chunk in chunks:
         times += chunk.time_s.data
         values += chunk.values.data
         labels += chunk.labels.data
         if chunk.samples is not None:
             samples += chunk.samples.data
+        if chunk.amounts is not None:
+            amounts += chunk.amounts.data
         if len(times) + len(values) > room_bytes:
             raise UserError(
                 f"{chunk.name}: the logs need over {MAX_LOADED_BYTES >> 20:,} MB of memory; "
@@ -151,6 +153,7 @@ def _load(chunks: Iterator[Recording], room_bytes: int) -> Recording:
         values=np.frombuffer(values, np.float64).reshape(-1, len(chunk.channels)),
         labels=np.frombuffer(labels, np.int32),
         samples=np.frombuffer(samples, np.int32) if samples else None,
+        amounts=np.frombuffer(amounts, np.float64) if amounts else None,
     )
 
 
@@ -194,10 +197,8 @@ def read_logs(
 def _in_order_of(first: Recording, recording: Recording) -> Recording:
     if recording.channels == first.channels:
         return recording
-    places = {name.casefold(): place for place, name in enumerate(recording.channels)}
-    absent = [name for name in first.channels if name.casefold() not in places]
-    order = [places.pop(name.casefold()) for name in first.channels if name not in absent]
-    extra = [recording.channels[place] for place in places.values()]
+    order, absent = match_channels(first.channels, recording.channels)
+    extra = match_channels(recording.channels, first.channels).absent
     if absent or extra:
         faults = [f"lacks {listed(absent)}"] * bool(absent) + [f"adds {listed(extra)}"] * bool(
             extra

@@ -18,6 +18,7 @@ class Recording:
     label_names: tuple[str, ...]
     samples: NDArray[np.int32] | None = None  # per row: an index into sample_names, or UNLABELLED
     sample_names: tuple[str, ...] = ()
+    amounts: NDArray[np.float64] | None = None  # per row: how much of the odor; NaN if unknown
 
     def stretches(self) -> list[tuple[int, int, str]]:
         """Each run of rows with one label, as (first row, row after the last, label or "")."""

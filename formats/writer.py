@@ -22,18 +22,28 @@ class LogWriter:
     """Writes the header at once, then whole lines. Numbers keep every digit."""
 
     def __init__(
-        self, text_file: TextSink, channels: Sequence[str], with_sample: bool = False
+        self,
+        text_file: TextSink,
+        channels: Sequence[str],
+        with_sample: bool = False,
+        with_amount: bool = False,
     ) -> None:
         self._file = text_file
-        self._with_sample = with_sample
-        names = ["time", "label", *(["sample"] if with_sample else []), *channels]
+        self._with_sample, self._with_amount = with_sample, with_amount
+        names = ["time", "label", *["sample"] * with_sample, *["amount"] * with_amount, *channels]
         text_file.write(",".join(map(to_cell, names)) + "\n")
 
     def write(
-        self, time_s: float, label: str | None, values: Iterable[float | None], sample: str = ""
+        self,
+        time_s: float,
+        label: str | None,
+        values: Iterable[float | None],
+        sample: str = "",
+        amount: float | None = None,
     ) -> None:
-        """Write one row. None, NaN and infinity are missing samples."""
-        numbers = [math.nan if value is None else float(value) for value in values]
+        """Write one row. None, NaN and infinity are missing samples, or an unknown amount."""
+        cells = (amount, *values) if self._with_amount else values
+        numbers = [math.nan if value is None else float(value) for value in cells]
         self._write_rows([float(time_s)], [to_cell(label or "")], [to_cell(sample)], [numbers])
 
     def write_recording(self, recording: "Recording") -> None:
@@ -47,8 +57,12 @@ class LogWriter:
             samples = [""] * len(labels)
             if recording.samples is not None:
                 samples = [sample_cells[index] for index in recording.samples[rows].tolist()]
-            times = recording.time_s[rows].tolist()
-            self._write_rows(times, labels, samples, recording.values[rows].tolist())
+            numbers = recording.values[rows].tolist()
+            if self._with_amount:
+                known = recording.amounts
+                amounts = [math.nan] * len(labels) if known is None else known[rows].tolist()
+                numbers = [[amount, *row] for amount, row in zip(amounts, numbers, strict=True)]
+            self._write_rows(recording.time_s[rows].tolist(), labels, samples, numbers)
 
     def _write_rows(
         self, times: list[float], labels: list[str], samples: list[str], values: list[list[float]]

@@ -16,6 +16,7 @@ from enose.core.atomic import atomic_write
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.core.limits import MAX_CHANNELS, MAX_CLASSES
+from enose.core.names import listed, match_channels
 from enose.formats.recording import Recording
 from enose.models import weights
 from enose.models.kernel.layout import SCALE_NAMES
@@ -93,13 +94,13 @@ class Model:
 
     def columns(self, source_channels: Sequence[str], source_name: str) -> list[int]:
         """Where each of the model's channels is in a source; -1 for an unused one that is not."""
-        index = {name.casefold(): column for column, name in enumerate(source_channels)}
-        if absent := [name for name in self.used if name.casefold() not in index]:
+        columns, absent = match_channels(self.channels, source_channels, self.used)
+        if absent:
             raise UserError(
-                f"{source_name} lacks the model's channels {_listed(absent)}; it has "
-                f"{_listed(source_channels)}.\nRename its channels, or train a model on this board."
+                f"{source_name} lacks the model's channels {listed(absent)}; it has "
+                f"{listed(source_channels)}.\nRename its channels, or train a model on this board."
             )
-        return [index.get(name.casefold(), -1) for name in self.channels]
+        return columns
 
     def align(self, recording: Recording) -> Array:
         """The recording's values in the order of `channels`."""
@@ -173,7 +174,3 @@ def _read_arrays(path: Path) -> dict[str, Array]:
                     raise ValueError(f"{name} is longer than its header says")
             arrays[name.removesuffix(".npy")] = array
         return arrays
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")

@@ -13,7 +13,7 @@ from enose.daemon.config.typed_yaml import Document
 from enose.drivers.config import DeviceConfig, Name, Text, device_channels, device_places
 
 MAX_DEVICES = 32
-RESERVED_CHANNELS = ("time", "label", "sample")  # a log's own columns
+RESERVED_CHANNELS = ("time", "label", "sample", "amount")  # a log's own columns
 
 
 class Config(Struct, forbid_unknown_fields=True, kw_only=True):

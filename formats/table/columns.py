@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from enose.core.limits import MAX_CHANNELS
+from enose.core.names import listed
 from enose.formats.faults import BadLog, shown
 from enose.formats.names import checked
 from enose.formats.options import LogOptions
@@ -22,6 +23,7 @@ class Columns:
     label: int | None
     phase: int | None
     sample: int | None
+    amount: int | None
     channels: list[int]
     channel_names: tuple[str, ...]
 
@@ -51,7 +53,8 @@ def choose_columns(layout: Layout, options: LogOptions, note: Callable[[str], No
     if label is not None and label in (time, date):
         raise BadLog(f"{layout.describe(label)} cannot hold both the times and the labels")
     sample = None if sample in (time, label) else sample
-    taken = [column for column in (time, date, label, sample) if column is not None]
+    amount = next((c for c in free if c not in (time, label) and _is_amount(layout, c)), None)
+    taken = [column for column in (time, date, label, sample, amount) if column is not None]
     if clash := [column for column in taken if column in chosen]:
         raise BadLog(f"{layout.describe(clash[0])} is no channel; take it out of --columns")
     _refuse_repeats(layout, [c for c in free if names[c].casefold() in ("time", "label", "sample")])
@@ -59,13 +62,18 @@ def choose_columns(layout: Layout, options: LogOptions, note: Callable[[str], No
     channel_names = _channel_names(layout, channels)
     if not chosen and not layout.is_own_form:
         note(f"took for channels: {listed(channel_names)}; --columns chooses others")
-    return Columns(time, date, label, take(headings.is_phase), sample, channels, channel_names)
+    phase = take(headings.is_phase)
+    return Columns(time, date, label, phase, sample, amount, channels, channel_names)
 
 
-def listed(names: tuple[str, ...] | list[str]) -> str:
-    if len(names) <= 12:
-        return ", ".join(names)
-    return f"{', '.join(names[:4])}, ..., {names[-1]} ({len(names)} in all)"
+def _is_amount(layout: Layout, column: int) -> bool:
+    """In an older log of ours, a sensor among the others may have this name."""
+    if layout.names[column].casefold() != "amount" or _is_text(layout, column):
+        return False
+    among_sensors = set(layout.names[:column]) - {"time", "label", "sample"}
+    cells = layout.cells(column)
+    wanders = 2 * len(set(cells)) > max(len(cells), 10)
+    return not (layout.names[:2] == ["time", "label"] and among_sensors and wanders)
 
 
 def _find(layout: Layout, text: str) -> int | None:

@@ -45,7 +45,9 @@ class Parser:
         slowly = options.exact and not _ALWAYS_EXACT
         self._round_trip = {"float_precision": "round_trip"} if slowly else {}
         self._columns = columns = choose_columns(layout, options, note)
-        self._numeric = [*([] if columns.time is None else [columns.time]), *columns.channels]
+        self._numeric = [
+            c for c in (columns.time, columns.amount, *columns.channels) if c is not None
+        ]
         cells = (
             (row.line, column, row.cells[column])
             for row in layout.rows
@@ -211,6 +213,9 @@ class Parser:
         samples = None
         if columns.sample is not None:
             samples = indexes(columns.sample, lambda cell: self._samples.index(from_cell(cell)))
+        amounts = None
+        if columns.amount is not None:
+            amounts = np.where(np.isfinite(table[columns.amount]), table[columns.amount], math.nan)
         return Recording(
             self._name,
             columns.channel_names,
@@ -220,6 +225,7 @@ class Parser:
             tuple(self._labels.names),
             samples,
             tuple(self._samples.names),
+            amounts,
         )
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from enose.core.errors import UserError
 from enose.core.frame import AIR
+from enose.core.names import listed
 from enose.formats.recording import Recording
-from enose.models.evaluation.advice import Review, listed
+from enose.models.evaluation.advice import Review
 from enose.models.evaluation.excerpts import Excerpts
 from enose.models.evaluation.figures import Figures
 from enose.models.evaluation.scorer import Scorer

@@ -1,24 +1,17 @@
 """When the figures cannot be trusted, what they leave out, and what to record next."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from enose.core.frame import AIR
+from enose.core.names import listed
 from enose.models.evaluation.figures import FalseAlarms, Scores
 from enose.models.evaluation.tally import Trial
 
-LISTED = 5
 ENOUGH_EXPOSURES = 10
 ENOUGH_AIR_HOURS = 4.0
 WEAK_RECALL = 0.9
 DOMINANT_SHARE = 0.8
-
-
-def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    if len(names) > LISTED:
-        names[LISTED - 1 :] = [f"{len(names) - LISTED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 class Review:

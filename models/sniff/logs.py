@@ -7,6 +7,7 @@ import numpy as np
 
 from enose.core.errors import UserError
 from enose.core.frame import AIR
+from enose.core.names import listed, match_channels
 from enose.formats.recording import Recording
 from enose.models.exposures import Stretch, stretches
 from enose.models.sniff.model import SniffModel, Verdict
@@ -38,14 +39,13 @@ def verdicts(
 
 def _aligned(model: SniffModel, recording: Recording, air: str) -> Recording:
     """In the model's channel order, with the clean class under its usual name."""
-    columns = {name.casefold(): column for column, name in enumerate(recording.channels)}
-    if absent := [name for name in model.used if name.casefold() not in columns]:
+    columns, absent = match_channels(model.used, recording.channels)
+    if absent:
         raise UserError(
-            f"{recording.name}: lacks {', '.join(absent[:8])}, which the sniff model uses. "
+            f"{recording.name}: lacks {listed(absent)}, which the sniff model uses. "
             "Use a log of the device that it was trained on"
         )
     values = np.full((len(recording.time_s), len(model.channels)), np.nan)
-    for name in model.used:
-        values[:, model.channels.index(name)] = recording.values[:, columns[name.casefold()]]
+    values[:, match_channels(model.used, model.channels).columns] = recording.values[:, columns]
     labels = tuple(AIR if n.casefold() == air.casefold() else n for n in recording.label_names)
     return replace(recording, channels=model.channels, values=values, label_names=labels)

@@ -118,3 +118,21 @@ def test_the_writer_leaves_missing_samples_empty():
 def test_writing_and_the_flags_need_no_numpy():
     code = "import sys, enose.cli.convert; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_amount_is_no_channel_and_is_kept(tmp_path):
+    assert convert(tmp_path, "time,a,Amount,label\n0,1,,air\n1,2,12.5,tea\n") == 0
+    text = (tmp_path / "out.csv").read_text()
+    assert text == "time,label,amount,a\n0.0,air,,1.0\n1.0,tea,12.5,2.0\n"
+    recording, _ = read(tmp_path, text)
+    assert recording.channels == ("a",)
+    assert recording.amounts.tolist() == pytest.approx([math.nan, 12.5], nan_ok=True)
+    file = io.StringIO()
+    LogWriter(file, "a", with_sample=True, with_amount=True).write(0, "tea", [1], "jar", 5)
+    assert file.getvalue() == "time,label,sample,amount,a\n0.0,tea,jar,5.0,1.0\n"
+
+
+def test_a_sensor_named_amount_in_an_older_log_stays_a_channel(tmp_path):
+    rows = "".join(f"{i},air,{i % 3},{math.sin(i)}\n" for i in range(20))
+    recording, _ = read(tmp_path, "time,label,a,amount\n" + rows)
+    assert (recording.channels, recording.amounts) == (("a", "amount"), None)
