@@ -10,7 +10,6 @@ from pathlib import Path
 from enose.core.errors import UserError
 from enose.daemon.config import load_config
 from enose.daemon.errors import ConfigError
-from enose.drivers.config import device_channels
 from enose.models import Model
 from enose.models.nose import load_step
 from enose.models.screen import Screen
@@ -19,12 +18,12 @@ from enose.models.screen import Screen
 def check(config_path: str) -> None:
     config = load_config(config_path)
     if config.model and Path(config.model).exists():
-        channels = [channel for device in config.devices for channel in device_channels(device)]
+        channels = [channel for device in config.devices for channel in device.channels]
         Model.load(config.model).columns(channels, config_path)
 
 
 if __name__ == "__main__":
-    for module in ("enose.daemon.service", "enose.daemon.sources.live", "serial", "smbus2"):
+    for module in ("enose.daemon.service", "enose.daemon.sources.live"):
         importlib.import_module(module)
     load_step()
     Screen(["any"])

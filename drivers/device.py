@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
-from enose.drivers.config import DeviceConfig, device_places
+from enose.drivers.config import DeviceConfig
 from enose.drivers.stillness import Stillness
 
 log = logging.getLogger("enose.drivers")
@@ -56,7 +56,7 @@ class Device:
         timeout_s: float | None = None,
     ) -> None:
         self.config = config
-        self.place = ", ".join(device_places(config))
+        self.place = ", ".join(config.places)
         self.values = [math.nan] * len(config.channels)
         self.fault: str | None = None
         self.detail = ""
@@ -174,9 +174,7 @@ class Device:
             return self._fixed_timeout_s
         intervals_s = sorted(after[0] - before[0] for before, after in pairwise(self._arrivals))
         period_s = min(intervals_s[(len(intervals_s) - 1) // 2], MAX_PERIOD_S) if intervals_s else 0
-        if self.config.rate:
-            period_s = max(period_s, 1 / self.config.rate)
-        return max(MIN_TIMEOUT_S, TIMEOUT_PERIODS * period_s)
+        return max(MIN_TIMEOUT_S, TIMEOUT_PERIODS * max(period_s, self.config.period_s))
 
     def _judge_channels(self, problems: dict[int, str]) -> None:
         changed = False

@@ -4,24 +4,13 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from enose.core.errors import UserError
 from enose.core.frame import Frame
-from enose.drivers.config import (
-    Ads1115Config,
-    DeviceConfig,
-    GroveConfig,
-    PipeConfig,
-    SerialConfig,
-    Sht3xConfig,
-    SimulatorConfig,
-    device_places,
-)
+from enose.drivers.config import DeviceConfig
 from enose.drivers.device import Device
-
-if TYPE_CHECKING:
-    from enose.drivers.i2c.bus import BusThread, Chip, I2cDevice
+from enose.drivers.i2c.bus import BusThread, I2cDevice
 
 GATHER_S = 1.0  # how long the first frame waits for every device to have a sample in it
 HANDOVER_S = 0.5  # for the next device to take over the pace from a silent one
@@ -42,9 +31,8 @@ class Rig:
         self.powered_at = self._started_at = time.monotonic()
         self._on_frame = on_frame
         self._on_change = on_change
-        self._buses: dict[str, list[I2cDevice]] = {}
         self._threads: list[BusThread] = []
-        self._devices = [self._build(config, loop) for config in devices]
+        self._devices = [config.device(loop, self) for config in devices]
         self._pacer: Device | None = None
         self._gathering = True
         self._faults: dict[str, str] = {}
@@ -52,11 +40,12 @@ class Rig:
 
     def start(self) -> None:
         self.powered_at = self._started_at = time.monotonic()
+        buses: dict[str, list[I2cDevice]] = {}
         for device in self._devices:
             device.start()
-        for path, devices in self._buses.items():
-            from enose.drivers.i2c.bus import BusThread
-
+            if isinstance(device, I2cDevice):
+                buses.setdefault(device.config.bus_path, []).append(device)
+        for path, devices in buses.items():
             self._threads.append(BusThread(path, devices))
             self._threads[-1].start()
 
@@ -114,41 +103,11 @@ class Rig:
         self._framed_at = max(self._framed_at, time_s)
         self._on_frame(Frame(self._framed_at, values))
 
-    def _build(self, config: DeviceConfig, loop: asyncio.AbstractEventLoop) -> Device:
-        """Only the drivers in use are imported, with their libraries."""
-        if isinstance(config, SerialConfig):
-            from enose.drivers.lines.serial_port import SerialDevice
-
-            return SerialDevice(config, loop, self)
-        if isinstance(config, PipeConfig):
-            from enose.drivers.lines.pipe import PipeDevice
-
-            return PipeDevice(config, loop, self)
-        if isinstance(config, SimulatorConfig):
-            from enose.drivers.simulator import SimulatorDevice
-
-            return SimulatorDevice(config, loop, self)
-        from enose.drivers.i2c import ads1115, grove_multichannel_v2, sht3x, sht4x
-        from enose.drivers.i2c import bus as i2c
-
-        chip: Chip
-        if isinstance(config, Ads1115Config):
-            chip = ads1115.Ads1115(config)
-        elif isinstance(config, GroveConfig):
-            chip = grove_multichannel_v2.GroveMultichannelV2(config)
-        elif isinstance(config, Sht3xConfig):
-            chip = sht3x.Sht3x(config)
-        else:
-            chip = sht4x.Sht4x(config)
-        device = i2c.I2cDevice(config, loop, self, chip)
-        self._buses.setdefault(config.bus_path, []).append(device)
-        return device
-
 
 def _check_places(devices: Sequence[DeviceConfig]) -> None:
     owners: dict[str, DeviceConfig] = {}
     for config in devices:
-        for place in device_places(config):
+        for place in config.places:
             owner = owners.setdefault(os.path.realpath(place), config)
             if owner is not config:
                 raise UserError(

@@ -3,12 +3,14 @@
 import os
 import time
 from asyncio import AbstractEventLoop
+from typing import Annotated
+
+from msgspec import Meta
 
 from enose.core.frame import AIR
-from enose.drivers.config import SimulatorConfig
+from enose.drivers.config import DeviceConfig, Names, Rate, Seconds, Text, check_choice
 from enose.drivers.device import Device, Listener
 from enose.drivers.reference import CHANNELS, CLIMATE_CHANNELS, VAPORS
-from enose.drivers.simulation import SimulatedArray
 
 MAX_CONCENTRATION = 100.0
 
@@ -31,10 +33,33 @@ def read_control(path: str) -> tuple[str, float]:
     return words[0], concentration
 
 
+class SimulatorConfig(DeviceConfig, tag="simulator", kw_only=True):
+    channels: Names = CHANNELS
+    rate: Rate = 10.0
+    vapors: Names = VAPORS
+    exposure: Seconds = 30.0
+    pause: Seconds = 90.0
+    control: Text | None = None
+    speedup: Annotated[float, Meta(gt=0, le=1000)] = 1.0
+    seed: Annotated[int, Meta(ge=0)] = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for channel in self.channels:
+            check_choice("channels", channel.casefold(), CHANNELS + CLIMATE_CHANNELS)
+        for vapor in self.vapors:
+            check_choice("vapors", vapor, VAPORS)
+
+    def device(self, loop: AbstractEventLoop, listener: Listener) -> Device:
+        return SimulatorDevice(self, loop, listener)
+
+
 class SimulatorDevice(Device):
     config: SimulatorConfig
 
     def __init__(self, config: SimulatorConfig, loop: AbstractEventLoop, listener: Listener):
+        from enose.drivers.simulation import SimulatedArray  # reading a file needs no numpy
+
         super().__init__(config, loop, listener)
         self.place = "simulated"
         self._array = SimulatedArray(config.seed, speedup=config.speedup)

@@ -3,21 +3,22 @@
 import os
 import socket
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
 from enose.client import default_socket
 from enose.core.limits import MAX_CHANNELS
 from enose.daemon.config.typed_yaml import Document
-from enose.drivers.config import DeviceConfig, Name, Text, device_channels, device_places
+from enose.drivers.config import Name, Text
+from enose.drivers.registry import DRIVERS, AnyDeviceConfig
 
 MAX_DEVICES = 32
 RESERVED_CHANNELS = ("time", "label", "sample", "amount")  # a log's own columns
 
 
 class Config(Struct, forbid_unknown_fields=True, kw_only=True):
-    devices: Annotated[list[DeviceConfig], Meta(min_length=1, max_length=MAX_DEVICES)]
+    devices: Annotated[list[AnyDeviceConfig], Meta(min_length=1, max_length=MAX_DEVICES)]
     socket: Text = field(default_factory=lambda: str(Path(default_socket()).absolute()))
     model: Text | None = None
     state: Text | None = None
@@ -32,8 +33,8 @@ def load_config(path: str | Path, **paths: Path | None) -> Config:
     `paths` from the command line take the place of the file's `socket` or `model`.
     """
     document = Document(Path(path))
-    kinds = (Config, *get_args(DeviceConfig))
-    keys = sorted({"driver"}.union(*(kind.__struct_fields__ for kind in kinds)))
+    device_keys = {key for kind in DRIVERS.values() for key in kind.__struct_fields__}
+    keys = sorted({"driver", *Config.__struct_fields__, *device_keys})
     config = document.load(Config, keys)
     _anchor_paths(config, Path(path).absolute().parent)
     for key, given in paths.items():
@@ -78,9 +79,9 @@ def _check_devices(config: Config, document: Document) -> None:
     for index, device in enumerate(config.devices):
         where = f"$.devices[{index}]"
         claim(f"{where}.name", f"the name {device.name}", "an earlier device")
-        for place in device_places(device):
+        for place in device.places:
             claim(where, os.path.realpath(place), device.name)
-        for number, channel in enumerate(device_channels(device)):
+        for number, channel in enumerate(device.channels):
             at = f"{where}.channels[{number}]"
             if channel.casefold() in RESERVED_CHANNELS:
                 raise document.error(at, f"logs have their own column {channel}. Rename it.")

@@ -17,7 +17,6 @@ from enose.daemon.feed import Feed
 from enose.daemon.journal import Journal
 from enose.daemon.sources.baseline import BaselineKeeper
 from enose.daemon.sources.source import Source
-from enose.drivers.config import device_channels
 from enose.drivers.rig import Rig
 from enose.models.screen import Screen
 
@@ -37,9 +36,9 @@ class Live(Source):
         super().__init__(Feed(time.time()), model_path, config.max_exposure)
         self._rig = Rig(config.devices, asyncio.get_running_loop(), self._on_frame, self._on_change)
         self.channels = tuple(self._rig.channels)
-        self._device_channels = {d.name: device_channels(d) for d in config.devices}
+        self._device_channels = {d.name: d.channels for d in config.devices}
         # The user has said how long these may hold still, and their drivers judge that.
-        self._coarse = {name for d in config.devices if d.still for name in device_channels(d)}
+        self._coarse = {name for d in config.devices if d.still for name in d.channels}
         self._warmup_s = config.warmup
         state_path = Path(config.state) if config.state else None
         self._baseline = BaselineKeeper(self, state_path, config.warmup)

@@ -2,27 +2,100 @@
 
 import time
 from itertools import zip_longest
+from typing import Annotated
 
+from msgspec import Meta
 from smbus2 import SMBus
 
 from enose.drivers.config import (
-    ADS1115_CONVERSION_RATES,
-    ADS1115_FULL_SCALES_VOLTS,
-    Ads1115Config,
+    Across,
+    Names,
+    Positive,
+    Rate,
+    check_choice,
+    check_distinct,
     per_channel,
 )
 from enose.drivers.device import Sample
 from enose.drivers.divider import sensor_ohms
-from enose.drivers.i2c.bus import ChipError, unanswered
+from enose.drivers.i2c.bus import Chip, ChipError, I2cConfig, Part, unanswered
 from enose.drivers.i2c.register import Register
+from enose.drivers.reference import MOX_CHANNELS
 
-RESULT, CONFIG = 0, 1
+ADDRESSES = (0x48, 0x49, 0x4A, 0x4B)
+FULL_SCALES_VOLTS = (6.144, 4.096, 2.048, 1.024, 0.512, 0.256)
+CONVERSION_RATES = (8, 16, 32, 64, 128, 250, 475, 860)
+RESULT, CONFIG, LOW_LIMIT, HIGH_LIMIT = range(4)
 START = IDLE = 0x8000  # one bit: written, it starts a conversion; read, it says that none runs
 SINGLE_ENDED, SINGLE_SHOT, COMPARATOR_OFF = 0x4000, 0x0100, 0x0003
 POWER_ON_CONFIG = 0x8583
 OFFSET_CODES = 8  # a grounded input reads within a few codes of zero
 CONVERSION_DEADLINE_S = 0.3  # the slowest conversion takes 139 ms
 SUPPLY_TOLERANCE = 0.2
+
+
+Input = Annotated[int, Meta(ge=0, le=15)]
+
+
+class Ads1115Config(I2cConfig, tag="ads1115", kw_only=True):
+    usual_addresses = ADDRESSES
+    channels: Names = MOX_CHANNELS
+    addresses: tuple[int, ...] = ADDRESSES
+    inputs: tuple[Input, ...] | None = None  # 0 to 3 on the first chip, 4 to 7 on the second...
+    rate: Rate = 10.0
+    load_ohms: Positive | tuple[Positive | None, ...] | None = 10_000.0
+    across: Across | tuple[Across, ...] = "load"
+    supply_volts: Positive = 5.0
+    supply_input: Input | None = None
+    supply_ratio: Positive = 0.5
+    input_ratio: Positive | tuple[Positive, ...] = 1.0
+    adc_volts: Annotated[float, Meta(ge=2.0, le=5.5)] = 3.3
+    full_scale_volts: float = 4.096
+    conversion_rate: int = 128
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for key in ("inputs", "load_ohms", "across", "input_ratio"):
+            per_channel(key, getattr(self, key), self.channels)
+        check_choice("full_scale_volts", self.full_scale_volts, FULL_SCALES_VOLTS)
+        check_choice("conversion_rate", self.conversion_rate, CONVERSION_RATES)
+        check_distinct("addresses", [hex(address) for address in self.addresses])
+        for address in self.addresses:
+            self.check_address("addresses", address)
+        check_distinct("inputs` with `supply_input", self.wired_inputs)
+        if max(self.wired_inputs) >= 4 * len(self.addresses):
+            raise ValueError(
+                f"each chip has 4 inputs, so `addresses` needs {max(self.wired_inputs) // 4 + 1}"
+            )
+        chips = [number // 4 for number in self.wired_inputs]
+        fastest = self.conversion_rate / 1.1 / max(map(chips.count, chips))
+        if self.rate > fastest:
+            raise ValueError(
+                f"`rate` can be {fastest:.3g} at most: lower it, or raise `conversion_rate`"
+            )
+
+    @property
+    def wired_inputs(self) -> tuple[int, ...]:
+        """Each channel's input, then the supply's if it is measured."""
+        inputs = tuple(self.inputs or range(len(self.channels)))
+        return inputs if self.supply_input is None else (*inputs, self.supply_input)
+
+    @property
+    def wired_addresses(self) -> list[int]:
+        return sorted({self.addresses[number // 4] for number in self.wired_inputs})
+
+    @staticmethod
+    def identify(bus: SMBus, address: int) -> Part | None:
+        """It has no ID, but its comparator's limits start at the two ends of the scale."""
+        limits = [Register(address, limit, 2).read(bus) for limit in (LOW_LIMIT, HIGH_LIMIT)]
+        if limits != [b"\x80\x00", b"\x7f\xff"]:
+            return None
+        first = 4 * ADDRESSES.index(address) + 1
+        channels = [f"m{number}" for number in range(first, first + 4)]
+        return Part("ADS1115", {"addresses": [address], "channels": channels})
+
+    def chip(self) -> Chip:
+        return Ads1115(self)
 
 
 class Ads1115:
@@ -43,8 +116,8 @@ class Ads1115:
         )
         settings = (
             (START | SINGLE_ENDED | SINGLE_SHOT | COMPARATOR_OFF)
-            | ADS1115_FULL_SCALES_VOLTS.index(config.full_scale_volts) << 9
-            | ADS1115_CONVERSION_RATES.index(config.conversion_rate) << 5
+            | FULL_SCALES_VOLTS.index(config.full_scale_volts) << 9
+            | CONVERSION_RATES.index(config.conversion_rate) << 5
         )
         chips: dict[int, list[tuple[int, int, int]]] = {}
         for index, number in enumerate(config.wired_inputs):

@@ -6,11 +6,12 @@ import time
 from asyncio import AbstractEventLoop
 from operator import attrgetter
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
 
+from msgspec import Meta
 from smbus2 import SMBus, i2c_msg
 
-from enose.drivers.config import Ads1115Config, GroveConfig, Sht3xConfig, Sht4xConfig
+from enose.drivers.config import DeviceConfig, Text, check_choice
 from enose.drivers.device import Device, Listener, Sample
 
 ERRORS_FOR_FAULT = 3
@@ -35,6 +36,53 @@ class Chip(Protocol):
         """Set the chip up if that is needed, and measure. Any failure is an OSError."""
 
 
+class Part(NamedTuple):
+    name: str  # as printed on the chip
+    keys: dict[str, Any]  # that a device needs for this part at this address
+
+
+class I2cConfig(DeviceConfig, kw_only=True):
+    """Each chip's file has a subclass, with its `address` or `addresses`."""
+
+    usual_addresses: ClassVar[tuple[int, ...]]
+    bus: Annotated[int, Meta(ge=0)] | Text = 1
+
+    @staticmethod
+    def identify(bus: SMBus, address: int) -> Part | None:
+        """Ask what is there, and change nothing in it. None or an OSError if it is not ours."""
+        raise NotImplementedError
+
+    def chip(self) -> Chip:
+        raise NotImplementedError
+
+    @property
+    def wired_addresses(self) -> list[int]:
+        """Where the device's chips must answer."""
+        raise NotImplementedError
+
+    @property
+    def bus_path(self) -> str:
+        return f"/dev/i2c-{self.bus}" if str(self.bus).isdigit() else str(self.bus)
+
+    @property
+    def places(self) -> list[str]:
+        return [f"{self.bus_path} address {address:#04x}" for address in self.wired_addresses]
+
+    def device(self, loop: AbstractEventLoop, listener: Listener) -> Device:
+        return I2cDevice(self, loop, listener)
+
+    def check_address(self, key: str, address: int) -> None:
+        check_choice(key, hex(address), [hex(usual) for usual in self.usual_addresses])
+
+
+class OneChipConfig(I2cConfig, kw_only=True):
+    address: int
+
+    @property
+    def wired_addresses(self) -> list[int]:
+        return [self.address]
+
+
 def read_bytes(bus: SMBus, address: int, length: int) -> bytes:
     """A read with no register before it, for which SMBus has no call."""
     message = i2c_msg.read(address, length)
@@ -48,18 +96,12 @@ def unanswered(error: OSError) -> bool:
 
 
 class I2cDevice(Device):
-    config: Ads1115Config | GroveConfig | Sht3xConfig | Sht4xConfig
+    config: I2cConfig
 
-    def __init__(
-        self,
-        config: Ads1115Config | GroveConfig | Sht3xConfig | Sht4xConfig,
-        loop: AbstractEventLoop,
-        listener: Listener,
-        chip: Chip,
-    ) -> None:
+    def __init__(self, config: I2cConfig, loop: AbstractEventLoop, listener: Listener) -> None:
         super().__init__(config, loop, listener)
         self.due_at = 0.0
-        self._chip = chip
+        self._chip = config.chip()
         self._errors = 0
         self._errors_in_a_row = 0
         self._has_answered = False
@@ -82,7 +124,7 @@ class I2cDevice(Device):
         # A chip that was powered up together with the daemon is in the first warm-up anyway.
         lost_power = self._chip.lost_power and (self._has_answered or self._errors > 0)
         self._chip.lost_power, self._has_answered, self._errors_in_a_row = False, True, 0
-        self.due_at = max(self.due_at + 1 / self.config.rate, now)
+        self.due_at = max(self.due_at + self.config.period_s, now)
         self._post(self._receive, sample, lost_power, now)
 
     def report(self, error: OSError) -> None:

@@ -1,8 +1,24 @@
-"""The reply that Sensirion's SHT3x and SHT4x share."""
+"""What Sensirion's chips share: words with a CRC, and the keys and reply of the SHTs."""
 
+from typing import Annotated
+
+from msgspec import Meta
 from smbus2 import SMBus
 
-from enose.drivers.i2c.bus import ChipError, read_bytes
+from enose.drivers.config import Name
+from enose.drivers.i2c.bus import ChipError, OneChipConfig, read_bytes
+from enose.drivers.reference import CLIMATE_CHANNELS
+
+
+class ShtConfig(OneChipConfig, kw_only=True):
+    usual_addresses = (0x44, 0x45, 0x46)
+    channels: Annotated[tuple[Name, ...], Meta(min_length=2, max_length=2)] = CLIMATE_CHANNELS
+    address: int = 0x44
+    rate: Annotated[float, Meta(ge=0.016, le=10)] = 0.5  # measuring warms the chip
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_address("address", self.address)
 
 
 def crc8(data: bytes) -> int:
@@ -15,9 +31,15 @@ def crc8(data: bytes) -> int:
     return crc
 
 
-def read_measurement(bus: SMBus, address: int) -> tuple[float, float]:
+def read_words(bus: SMBus, address: int, count: int) -> list[int]:
+    reply = read_bytes(bus, address, 3 * count)
+    words = [reply[start : start + 2] for start in range(0, len(reply), 3)]
+    if bytes(map(crc8, words)) != reply[2::3]:
+        raise ChipError("wrong CRC; check the wiring, and that `driver` names this chip")
+    return [int.from_bytes(word) for word in words]
+
+
+def read_climate(bus: SMBus, address: int) -> tuple[float, float]:
     """Degrees Celsius, and humidity as a share of the chip's scale."""
-    reply = read_bytes(bus, address, 6)
-    if crc8(reply[0:2]) != reply[2] or crc8(reply[3:5]) != reply[5]:
-        raise ChipError("wrong CRC; check the wiring, and whether the chip is an SHT3x or an SHT4x")
-    return -45 + 175 * int.from_bytes(reply[0:2]) / 65535, int.from_bytes(reply[3:5]) / 65535
+    temperature, humidity = read_words(bus, address, 2)
+    return -45 + 175 * temperature / 65535, humidity / 65535

@@ -10,8 +10,8 @@ from asyncio import AbstractEventLoop
 from collections import deque
 from typing import Any, Protocol
 
-from enose.drivers.config import PipeConfig, SerialConfig
-from enose.drivers.device import MAX_PERIOD_S, MIN_TIMEOUT_S, Device, Listener
+from enose.drivers.device import MAX_PERIOD_S, Device, Listener
+from enose.drivers.lines.config import LinesConfig
 from enose.drivers.lines.format import MAX_LINE_BYTES, BadLine, LineParser
 
 RETRY_S = 0.5
@@ -34,16 +34,12 @@ class Connection(Protocol):
 
 
 class LineDevice(Device):
-    config: SerialConfig | PipeConfig
+    config: LinesConfig
     # Bytes that come this soon after opening may be the end of a line.
     _in_flight_s = 0.0
 
-    def __init__(
-        self, config: SerialConfig | PipeConfig, loop: AbstractEventLoop, listener: Listener
-    ) -> None:
-        awaits_start = isinstance(config, SerialConfig) and config.start
-        boot_s = config.boot + (MIN_TIMEOUT_S if awaits_start else 0.0)
-        super().__init__(config, loop, listener, boot_s=boot_s, timeout_s=config.timeout)
+    def __init__(self, config: LinesConfig, loop: AbstractEventLoop, listener: Listener) -> None:
+        super().__init__(config, loop, listener, boot_s=config.boot_s, timeout_s=config.timeout)
         self._parser = LineParser(config)
         self._connection: Connection | None = None
         self._fd = -1

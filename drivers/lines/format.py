@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from enose.drivers.config import LinesConfig, per_channel
+from enose.drivers.config import per_channel
 from enose.drivers.device import Sample
 from enose.drivers.divider import sensor_ohms
+from enose.drivers.lines.config import LinesConfig
 
 MAX_LINE_BYTES = 16384
 _SEPARATORS = b",;\t "

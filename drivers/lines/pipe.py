@@ -2,9 +2,12 @@
 
 import fcntl
 import os
+from asyncio import AbstractEventLoop
 from pathlib import Path
 
-from enose.drivers.config import PipeConfig
+from enose.drivers.config import Text
+from enose.drivers.device import Device, Listener
+from enose.drivers.lines.config import LinesConfig
 from enose.drivers.lines.device import Connection, LineDevice
 
 _ADVICE = {
@@ -12,6 +15,17 @@ _ADVICE = {
     "no permission": "let the daemon's user read and write it",
     "silent": "start the program that writes to the pipe",
 }
+
+
+class PipeConfig(LinesConfig, tag="pipe", kw_only=True):
+    path: Text
+
+    @property
+    def places(self) -> list[str]:
+        return [self.path]
+
+    def device(self, loop: AbstractEventLoop, listener: Listener) -> Device:
+        return PipeDevice(self, loop, listener)
 
 
 class PipeDevice(LineDevice):

@@ -4,11 +4,16 @@ import errno
 import glob
 import os
 import termios
+from asyncio import AbstractEventLoop
 from contextlib import suppress
+from typing import Annotated, Literal
 
 import serial
+from msgspec import Meta
 
-from enose.drivers.config import SerialConfig
+from enose.drivers.config import Text
+from enose.drivers.device import MIN_TIMEOUT_S, Device, Listener
+from enose.drivers.lines.config import LinesConfig
 from enose.drivers.lines.device import Connection, LineDevice
 
 _NEWLINES = {"lf": "\n", "crlf": "\r\n", "cr": "\r", "none": ""}
@@ -17,6 +22,30 @@ _ADVICE = {
     "no permission": "add the user to the group dialout",
     "silent": "check the board's power, and whether it needs `start`, `poll` or a longer `boot`",
 }
+
+
+class SerialConfig(LinesConfig, tag="serial", kw_only=True):
+    port: Text
+    baud: Annotated[int, Meta(ge=50, le=12_000_000)] = 115200
+    start: Text | tuple[Text, ...] = ()
+    poll: Text | None = None
+    newline: Literal["lf", "crlf", "cr", "none"] = "lf"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.poll and not self.rate:
+            raise ValueError("`poll` needs `rate`: how many times a second to send it")
+
+    @property
+    def boot_s(self) -> float:
+        return self.boot + (MIN_TIMEOUT_S if self.start else 0.0)
+
+    @property
+    def places(self) -> list[str]:
+        return [self.port]
+
+    def device(self, loop: AbstractEventLoop, listener: Listener) -> Device:
+        return SerialDevice(self, loop, listener)
 
 
 class SerialDevice(LineDevice):

@@ -10,14 +10,14 @@ from daemons import live_daemon, wait_until
 
 from enose.cli.main import main
 from enose.client import Client, DaemonGone
-from enose.drivers.config import Ads1115Config, SerialConfig
 from enose.drivers.emulators import i2c_bus
 from enose.drivers.emulators.ads1115 import EmulatedAds1115
 from enose.drivers.emulators.i2c_bus import EmulatedBus
 from enose.drivers.emulators.serial_board import SerialBoard
+from enose.drivers.i2c.ads1115 import Ads1115Config
+from enose.drivers.lines.serial_port import SerialConfig
 from enose.workbench import doctor
-from enose.workbench.doctor import ports as doctor_ports
-from enose.workbench.doctor import service as doctor_service
+from enose.workbench.doctor import ports, service
 from enose.workbench.doctor.ports import Process
 
 SIMULATOR = {"name": "sim", "driver": "simulator", "rate": 50}
@@ -92,7 +92,7 @@ def test_lines_that_cannot_be_parsed_are_shown_without_their_control_codes(
 @pytest.fixture
 def usb_port(tmp_path, monkeypatch):
     """A /dev with ttyUSB0 in it. Returns that port's steady name."""
-    monkeypatch.setattr(doctor_ports, "DEV", tmp_path / "dev")
+    monkeypatch.setattr(ports, "DEV", tmp_path / "dev")
     steady = tmp_path / "dev/serial/by-id/usb-Maker_Nose"
     steady.parent.mkdir(parents=True)
     steady.symlink_to("../../ttyUSB0")
@@ -109,7 +109,7 @@ def test_an_absent_port_lists_those_that_exist(examine, tmp_path, usb_port):
 def test_a_numbered_port_gets_its_steady_name_and_a_console_is_refused(
     examine, usb_port, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(doctor_ports, "CONSOLES", tmp_path / "active")
+    monkeypatch.setattr(ports, "CONSOLES", tmp_path / "active")
     (tmp_path / "active").write_text("tty1 ttyUSB0\n")
     found = examine(serial(usb_port.resolve()))
     assert f"set `port: {usb_port}`" in found
@@ -187,9 +187,9 @@ def test_a_running_daemons_devices_are_left_alone_on_any_socket(
 
 def test_another_users_daemon_keeps_the_doctor_off_a_bus_but_not_off_a_locked_port():
     hidden = [Process(7, "enose", is_daemon=True, files=None)]
-    assert "may have" in doctor_ports.reason_to_keep_off(Ads1115Config(name="mox"), hidden).text
+    assert "may have" in ports.reason_to_keep_off(Ads1115Config(name="mox"), hidden).text
     port = SerialConfig(name="board", port="/dev/ttyACM9", channels=("a",))
-    assert doctor_ports.reason_to_keep_off(port, hidden) is None
+    assert ports.reason_to_keep_off(port, hidden) is None
 
 
 def test_the_model_is_checked_against_the_channels(examine, model_path, tmp_path):
@@ -256,14 +256,14 @@ def test_a_model_outside_the_sandbox_is_refused(examine, systemd):
 @pytest.mark.parametrize(("members", "fix"), [([], "usermod -aG enose pi"), (["pi"], "after this")])
 def test_a_user_outside_the_group_learns_how_to_get_in(monkeypatch, members, fix):
     """Root is never refused, so the system's answers are made up here; the VM has real ones."""
-    group = doctor_service.grp.struct_group(("enose", "x", 4321, members))
-    user = doctor_service.pwd.struct_passwd(("pi", "x", 1000, 1000, "", "", ""))
+    group = service.grp.struct_group(("enose", "x", 4321, members))
+    user = service.pwd.struct_passwd(("pi", "x", 1000, 1000, "", "", ""))
     with monkeypatch.context() as patch:
         patch.setattr(os, "access", lambda *_: False)
         patch.setattr(Path, "stat", lambda _: os.stat_result((0, 0, 0, 0, 0, 4321, 0, 0, 0, 0)))
-        patch.setattr(doctor_service.grp, "getgrgid", lambda _: group)
-        patch.setattr(doctor_service.pwd, "getpwuid", lambda _: user)
-        finding = doctor_service.check_access(Path(__file__))
+        patch.setattr(service.grp, "getgrgid", lambda _: group)
+        patch.setattr(service.pwd, "getpwuid", lambda _: user)
+        finding = service.check_access(Path(__file__))
     assert fix in finding.fix
 
 

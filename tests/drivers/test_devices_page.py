@@ -1,14 +1,13 @@
 import re
 from pathlib import Path
-from typing import get_args
 
 import msgspec
 import pytest
 import yaml
 from rigs import device
 
-from enose.drivers.config import DeviceConfig
 from enose.drivers.lines.format import LineParser
+from enose.drivers.registry import DRIVERS, AnyDeviceConfig
 
 PAGE = (Path(__file__).parents[2] / "docs/devices.md").read_text(encoding="utf-8")
 RECIPES = re.findall(r"`([^`]+)` \| `(\{.+\})` \|", PAGE)
@@ -25,10 +24,12 @@ def test_each_recipe_reads_its_line(recipe, first):
 
 def test_the_examples_load():
     examples = [yaml.safe_load(text) for text in re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)]
-    drivers = [msgspec.convert(example["devices"][0], DeviceConfig).driver for example in examples]
+    drivers = [
+        msgspec.convert(example["devices"][0], AnyDeviceConfig).driver for example in examples
+    ]
     assert drivers == ["serial", "pipe", "ads1115", "simulator"]
 
 
 def test_every_key_is_documented():
-    keys = {key for config in get_args(DeviceConfig) for key in config.__struct_fields__}
+    keys = {key for config in DRIVERS.values() for key in config.__struct_fields__}
     assert {key for key in keys if f"`{key}`" not in PAGE} == set()

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import msgspec
 from daemons import wait_until
 
-from enose.drivers.config import DeviceConfig
 from enose.drivers.emulators.i2c_bus import attach
+from enose.drivers.registry import AnyDeviceConfig
 from enose.drivers.rig import Rig
 
 DEADLINE_S = 30
@@ -16,7 +16,7 @@ DEADLINE_S = 30
 
 def device(driver, name="board", **keys):
     keys = msgspec.to_builtins(keys, enc_hook=str)
-    return msgspec.convert({"name": name, "driver": driver, **keys}, DeviceConfig)
+    return msgspec.convert({"name": name, "driver": driver, **keys}, AnyDeviceConfig)
 
 
 class RunningRig:

@@ -11,8 +11,10 @@ from typing import Any
 from enose.client import Client, DaemonGone, default_socket
 from enose.core.errors import UserError
 from enose.daemon.config import Config, load_config
-from enose.drivers.config import DeviceConfig, LinesConfig, SerialConfig, device_places
-from enose.drivers.device import MIN_TIMEOUT_S
+from enose.drivers.config import DeviceConfig
+from enose.drivers.device import MIN_TIMEOUT_S, TIMEOUT_PERIODS
+from enose.drivers.lines.config import LinesConfig
+from enose.drivers.lines.serial_port import SerialConfig
 from enose.drivers.rig import probe
 from enose.workbench.doctor import ports
 from enose.workbench.doctor.devices import Observation, check_addresses, check_device
@@ -124,7 +126,7 @@ class Doctor:
     def _check_running_devices(self, config: Config, status: Status, seen: Observation) -> Findings:
         for device in config.devices:
             running = seen.devices.get(device.name, {})
-            same = running.get("place") == ", ".join(device_places(device))
+            same = running.get("place") == ", ".join(device.places)
             if same and running["driver"] == device.driver and {*device.channels} <= {*seen.values}:
                 yield from check_device(device, seen)
             else:
@@ -163,7 +165,7 @@ class Doctor:
 
 def _time_to_judge_s(device: DeviceConfig) -> float:
     """Long enough for the driver to have either samples or a fault."""
-    wait_s = max(MIN_TIMEOUT_S, 2.5 / (device.rate or math.inf))
+    wait_s = max(MIN_TIMEOUT_S, TIMEOUT_PERIODS * device.period_s)
     if isinstance(device, LinesConfig):
         wait_s = device.boot + (device.timeout or wait_s)
     return wait_s + 0.5

@@ -9,17 +9,13 @@ from typing import Any, NamedTuple
 from smbus2 import SMBus
 
 from enose.core.frame import is_context
-from enose.drivers.config import (
-    Ads1115Config,
-    DeviceConfig,
-    I2cConfig,
-    ShtConfig,
-    i2c_addresses,
-)
+from enose.drivers.config import DeviceConfig
+from enose.drivers.i2c.ads1115 import Ads1115Config
+from enose.drivers.i2c.bus import I2cConfig
+from enose.drivers.registry import find_chips
 from enose.workbench.doctor.findings import Finding, Findings
 from enose.workbench.doctor.ports import absent_alternatives
 
-ADS1115_ADDRESSES = (0x48, 0x49, 0x4A, 0x4B)
 STILL_SAMPLES = 20
 LOSSY_SHARE = 0.05
 STARTUP_LINES = 10  # banners and a torn first line, which are no sign of trouble
@@ -78,7 +74,7 @@ def _working_place(device: DeviceConfig, status: dict[str, Any]) -> str:
         return str(status["place"] or status["driver"])
     faults = status["channel_faults"]
     reasons = {_reason(device, channel, faults) for channel in device.channels}
-    addresses = [f"{address:#04x}" for address in i2c_addresses(device)]
+    addresses = [f"{address:#04x}" for address in device.wired_addresses]
     answering = [address for address in addresses if f"no answer at {address}" not in reasons]
     return f"{device.bus_path} at {' and '.join(answering)}"
 
@@ -128,25 +124,23 @@ def _reason(device: DeviceConfig, channel: str, faults: dict[str, str]) -> str:
 def check_addresses(
     device: DeviceConfig, seen: Observation, devices: Sequence[DeviceConfig]
 ) -> Findings:
-    """Look for a chip that does not answer at its other addresses. This uses the bus."""
+    """Look for what is there in place of a chip that does not answer. This uses the bus."""
     status = seen.devices[device.name]
     if status["fault"] != "absent" and "no answer" not in status["channel_faults"].values():
         return
-    if isinstance(device, Ads1115Config):
-        candidates, key = set(ADS1115_ADDRESSES), "`addresses`"
-    elif isinstance(device, ShtConfig):
-        candidates, key = {0x44, 0x45, 0x46}, "`address`"
-    else:
+    if not isinstance(device, I2cConfig):
         return
-    for other in devices:
-        if isinstance(other, I2cConfig) and other.bus_path == device.bus_path:
-            candidates -= set(i2c_addresses(other))
-    answering = []
+    taken = {
+        address
+        for other in devices
+        if other is not device
+        and isinstance(other, I2cConfig)
+        and other.bus_path == device.bus_path
+        for address in other.wired_addresses
+    }
     with suppress(OSError), SMBus(device.bus_path) as bus:
-        for address in sorted(candidates):
-            with suppress(OSError):
-                bus.write_quick(address)  # the address alone, as i2cdetect sends it
-                answering.append(f"{address:#04x}")
-    if answering:
-        text = f"a chip that is not in the configuration answers at {', '.join(answering)}"
-        yield Finding("warn", device.name, text, f"if it is this one, put that in {key}")
+        for chip in find_chips(bus, taken):
+            if chip.keys["driver"] != device.driver or chip.address not in device.wired_addresses:
+                text = f"{chip.part}, not in the configuration, answers at {chip.address:#04x}"
+                fix = f"if it is this one, set that address and `driver: {chip.keys['driver']}`"
+                yield Finding("warn", device.name, text, fix)

@@ -7,7 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from enose.drivers.config import DeviceConfig, I2cConfig, PipeConfig, SerialConfig
+from enose.drivers.config import DeviceConfig
+from enose.drivers.i2c.bus import I2cConfig
+from enose.drivers.lines.pipe import PipeConfig
+from enose.drivers.lines.serial_port import SerialConfig
 from enose.workbench.doctor.findings import Finding, Findings
 
 DEV = Path("/dev")
