@@ -82,6 +82,13 @@ class Device:
         return self.samples > 0 and self.fault is None
 
     @property
+    def period_s(self) -> float:
+        """The median time between samples, which one outage does not move. 0 until it is known."""
+        intervals_s = sorted(after[0] - before[0] for before, after in pairwise(self._arrivals))
+        median_s = min(intervals_s[(len(intervals_s) - 1) // 2], MAX_PERIOD_S) if intervals_s else 0
+        return max(median_s, self.config.period_s)
+
+    @property
     def patience_s(self) -> float:
         """How long the next sample may take."""
         return max(self._boot_s, self.timeout_s) if self._booting else self.timeout_s
@@ -169,12 +176,7 @@ class Device:
             self._overdue()
 
     def _paced_timeout_s(self) -> float:
-        """Follow the median interval, which one outage does not move."""
-        if self._fixed_timeout_s:
-            return self._fixed_timeout_s
-        intervals_s = sorted(after[0] - before[0] for before, after in pairwise(self._arrivals))
-        period_s = min(intervals_s[(len(intervals_s) - 1) // 2], MAX_PERIOD_S) if intervals_s else 0
-        return max(MIN_TIMEOUT_S, TIMEOUT_PERIODS * max(period_s, self.config.period_s))
+        return self._fixed_timeout_s or max(MIN_TIMEOUT_S, TIMEOUT_PERIODS * self.period_s)
 
     def _judge_channels(self, problems: dict[int, str]) -> None:
         changed = False

@@ -65,6 +65,11 @@ class Rig:
             return 0.0
         return max((device.patience_s for device in self._devices if not device.fault), default=0.0)
 
+    @property
+    def period_s(self) -> float | None:
+        """The time between frames, once it is known."""
+        return round((self._pacer or self._devices[0]).period_s, 3) or None
+
     def faults(self) -> dict[str, str]:
         """By the name of a device or a channel. Never changed afterwards, so do not change it."""
         return self._faults

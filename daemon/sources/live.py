@@ -109,7 +109,11 @@ class Live(Source):
 
     def health(self) -> dict[str, object]:
         left_s = max(0.0, self._rig.powered_at + self._warmup_s - monotonic())
-        return {"warmup_left_s": left_s, "devices": self._rig.status()}
+        return {
+            "warmup_left_s": left_s,
+            "period_s": self._rig.period_s,
+            "devices": self._rig.status(),
+        }
 
     def rebaseline(self) -> None:
         super().rebaseline()

@@ -53,7 +53,7 @@ class Source(ABC):
 
     def health(self) -> dict[str, object]:
         """The fields of `status` that depend on the kind of source."""
-        return {"warmup_left_s": 0.0, "devices": {}}
+        return {"warmup_left_s": 0.0, "period_s": None, "devices": {}}
 
     def rebaseline(self) -> None:
         assert self.nose
