@@ -27,6 +27,7 @@ COMMANDS = {
     "rebaseline": "declare that the sensors are in clean air now",
     "sniff": "give one verdict on a whole exposure",
     "mqtt": "publish readings to an MQTT broker and Home Assistant",
+    "feed": "bring sensors' values from an MQTT broker to the daemon",
     "web": "serve a live page and Prometheus metrics",
 }
 

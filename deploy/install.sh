@@ -12,7 +12,7 @@ readonly RULE=/etc/udev/rules.d/70-enose.rules
 readonly CONFIG=/etc/enose/enose.yaml
 readonly DATA=/var/lib/enose
 readonly CACHE=/var/cache/enose
-readonly OPTIONAL_UNITS=(enose-mqtt.service enose-web.service enose-record.service)
+readonly OPTIONAL_UNITS=(enose-mqtt.service enose-web.service enose-record.service enose-feed.service)
 readonly NEEDED_MB=1000
 readonly BAD_CONFIG=78
 
@@ -261,7 +261,7 @@ purge() {
         [[ $answer == [yY]* ]] || fail "nothing was removed."
     fi
     uninstall
-    rm -rf /etc/enose $DATA /etc/systemd/system/enose{,-mqtt,-web,-record}.service.d
+    rm -rf /etc/enose $DATA /etc/systemd/system/enose{,-mqtt,-web,-record,-feed}.service.d
     ! getent passwd enose >/dev/null || userdel enose 2>/dev/null || say "The user enose remains."
     ! getent group enose >/dev/null || groupdel enose
 }

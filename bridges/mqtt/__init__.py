@@ -4,14 +4,13 @@ import logging
 import secrets
 import time
 
-from enose.bridges.mqtt.broker import Broker, Link, Rejected, Unreachable
+from enose.bridges.mqtt.broker import Broker, Dialer, Link
 from enose.bridges.mqtt.publisher import Publisher
 from enose.bridges.outages import OutageLog
 from enose.client.follow import Follower
 from enose.core.errors import UserError
 
 TICK_S = 0.5
-RETRY_S = 2.0
 CLAIM_S = 0.5  # for another bridge of this name to object
 MAX_UNCONFIRMED = 500
 
@@ -35,9 +34,9 @@ class MqttBridge:
         self._claim_topic = f"{self._publisher.root}/claim"
         self._claim = f"{time.time():017.6f} {secrets.token_hex(4)}"  # the oldest sorts first
         self._link: Link | None = None
-        self._retry_at = 0.0
-        self._trouble: str | None = None
-        self._has_connected = False
+        availability = self._publisher.availability_topic
+        topics = [topic for topic in (self._claim_topic, availability, self._birth_topic) if topic]
+        self._dialer = Dialer(broker, (availability, "offline"), topics)
 
     def run(self, socket_path: str) -> None:
         """Publish until an exception, such as KeyboardInterrupt, ends it."""
@@ -62,29 +61,19 @@ class MqttBridge:
 
     def _tend_link(self) -> None:
         if self._link and self._link.broken:
-            self._complain(f"lost the connection to {self._broker}.")
+            self._dialer.note_loss()
             self._publisher.lose(self._link)
             self._link = None
-        if not self._link and time.monotonic() >= self._retry_at:
-            self._connect()
-            self._retry_at = time.monotonic() + RETRY_S
+        if not self._link and (link := self._dialer.dial()):
+            self._adopt(link)
         if self._link:
             self._listen(self._link)
 
-    def _connect(self) -> None:
-        availability = self._publisher.availability_topic
-        topics = [topic for topic in (self._claim_topic, availability, self._birth_topic) if topic]
-        try:
-            link = Link(self._broker, (availability, "offline"), topics)
-        except Unreachable as error:
-            if isinstance(error, Rejected) and not self._has_connected:
-                raise UserError(str(error)) from None
-            self._complain(str(error))
-            return
+    def _adopt(self, link: Link) -> None:
         link.publish(self._claim_topic, self._claim, retain=False)
         time.sleep(CLAIM_S)
         self._listen(link)
-        self._link, self._trouble, self._has_connected = link, None, True
+        self._link = link
         log.info("publishing to %s under %s/", self._broker, self._publisher.root)
 
     def _listen(self, link: Link) -> None:
@@ -114,8 +103,3 @@ class MqttBridge:
                 f"another nose already publishes as {self._name!r} on {self._broker}."
                 " Give this one its own --name."
             )
-
-    def _complain(self, trouble: str) -> None:
-        if trouble != self._trouble:
-            self._trouble = trouble
-            log.warning("%s Trying again.", trouble)

@@ -1,5 +1,6 @@
 """One connection to an MQTT broker."""
 
+import logging
 import secrets
 import ssl
 import threading
@@ -12,8 +13,14 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from enose.core.errors import UserError
+
 CONNECT_TIMEOUT_S = 5.0
+RETRY_S = 2.0
+MAX_UNREAD = 1024  # four messages for each channel that a nose can have
 BAD_LOGIN_CODES = (134, 135)  # paho gives MQTT 5's reason codes for every version
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,9 @@ class Link:
     paho could reconnect, but it would then resend what was unconfirmed, however old it had become.
     """
 
-    def __init__(self, broker: Broker, will: tuple[str, str], topics: list[str]) -> None:
-        self.inbox: deque[MQTTMessage] = deque(maxlen=100)
+    def __init__(self, broker: Broker, will: tuple[str, str] | None, topics: list[str]) -> None:
+        self.inbox: deque[MQTTMessage] = deque(maxlen=MAX_UNREAD)
+        self.stirred = threading.Event()  # set by each message; its reader clears it
         self.sent = self.confirmed = 0  # a broker confirms messages in their order
         self.broken = False
         self._answer: ReasonCode | None = None
@@ -54,8 +62,9 @@ class Link:
         self._client.on_connect = self._on_connect
         self._client.on_disconnect = self._on_disconnect
         self._client.on_publish = self._on_publish
-        self._client.on_message = lambda _client, _data, message: self.inbox.append(message)
-        self._client.will_set(*will, qos=1, retain=True)
+        self._client.on_message = self._on_message
+        if will:
+            self._client.will_set(*will, qos=1, retain=True)
         self._connect(broker)
         self._client.subscribe([(topic, 1) for topic in topics])
 
@@ -110,5 +119,43 @@ class Link:
         self.broken = True
         self._answered.set()
 
+    def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
+        self.inbox.append(message)
+        self.stirred.set()
+
     def _on_publish(self, *_: Any) -> None:
         self.confirmed += 1
+
+
+class Dialer:
+    """Makes one link after another, and logs each kind of trouble once."""
+
+    def __init__(self, broker: Broker, will: tuple[str, str] | None, topics: list[str]) -> None:
+        self._broker, self._will, self._topics = broker, will, topics
+        self._retry_at = 0.0
+        self._trouble: str | None = None
+        self._has_connected = False
+
+    def dial(self) -> Link | None:
+        """None if that fails, or is not due. A login that has never worked is a UserError."""
+        if time.monotonic() < self._retry_at:
+            return None
+        try:
+            link = Link(self._broker, self._will, self._topics)
+        except Unreachable as error:
+            if isinstance(error, Rejected) and not self._has_connected:
+                raise UserError(str(error)) from None
+            self._complain(str(error))
+            return None
+        finally:
+            self._retry_at = time.monotonic() + RETRY_S
+        self._trouble, self._has_connected = None, True
+        return link
+
+    def note_loss(self) -> None:
+        self._complain(f"lost the connection to {self._broker}.")
+
+    def _complain(self, trouble: str) -> None:
+        if trouble != self._trouble:
+            self._trouble = trouble
+            log.warning("%s Trying again.", trouble)
