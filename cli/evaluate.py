@@ -1,6 +1,7 @@
 """`enose evaluate`"""
 
 import argparse
+import hashlib
 import shutil
 import sys
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from enose.cli.bridging import needs_extra
 from enose.cli.log_flags import add_log_flags, log_options
-from enose.cli.train import add_training_flags, show_progress
+from enose.cli.train import add_training_flags, show_progress, warn
 from enose.client.text import printable
 from enose.core.errors import UserError
 
@@ -67,7 +68,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _check(args: argparse.Namespace) -> None:
     """Refuse what would fail only after the wait, or destroy a file."""
-    given = [f"--{f}" for f in ("folds", "channels", "sniff") if getattr(args, f) is not None]
+    training = ("folds", "channels", "sniff", "hold-out")
+    given = [f"--{flag}" for flag in training if getattr(args, flag.replace("-", "_")) is not None]
     if args.model and given:
         raise UserError(f"{given[0]} is for training, and --model is trained. Give one of the two.")
     if args.folds is not None and not 2 <= args.folds <= MAX_FOLDS:
@@ -97,29 +99,60 @@ def _score(args: argparse.Namespace, progress: "Progress") -> tuple["Evaluation"
     from enose.formats.reader import find_logs, print_note, read_chunks
     from enose.models import Model
     from enose.models.evaluation import score_model
+    from enose.models.training.logs.labels import rename, require_labels
 
     model, options = Model.load(args.model), log_options(args)
-    paths = list({path.resolve(): path for path in find_logs(args.logs)}.values())
+    paths = list(_distinct(find_logs(args.logs)))
+    names = dict(args.merge) | dict.fromkeys(args.drop, "")
+    labels: set[str] = set()
 
     def chunks(index: int) -> Iterator["Recording"]:
         progress("Scoring", index / len(paths))
         try:
-            yield from read_chunks(paths[index], options)
+            for chunk in read_chunks(paths[index], options):
+                labels.update(chunk.label_names)
+                yield rename(chunk, names)
         except EmptyLog as error:
             print_note(f"{error}; skipped")
 
-    return score_model(model, map(chunks, range(len(paths))), args.air), model
+    evaluation = score_model(model, map(chunks, range(len(paths))), args.air)
+    require_labels(names, labels)
+    for doubt in evaluation.figures.warnings:
+        warn(doubt)
+    return evaluation, model
+
+
+def _distinct(paths: list[Path]) -> Iterator[Path]:
+    """Logs are streamed past a given model, so only a file's bytes can show that it is a copy."""
+    seen: dict[bytes, Path] = {}
+    for path in paths:
+        if path.is_file():  # a pipe can be read only once
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").digest()
+            if digest in seen:
+                warn(f"{path} is a copy of {seen[digest]}, and is used once. Give only one.")
+                continue
+            seen[digest] = path
+        yield path
 
 
 def _cross_validate(args: argparse.Namespace, progress: "Progress") -> tuple["Evaluation", "Model"]:
     from enose.formats.reader import read_logs
     from enose.models.evaluation import FOLDS, cross_validate
     from enose.models.training import train
+    from enose.models.training.logs import relabel
 
     progress("Reading logs", 0)
-    recordings = read_logs(args.logs, log_options(args))
-    settings = {"air": args.air, "channels": args.channels, "sniff_s": args.sniff}
-    evaluation = cross_validate(recordings, args.folds or FOLDS, progress=progress, **settings)
+    recordings = relabel(read_logs(args.logs, log_options(args)), dict(args.merge), args.drop)
+    settings = {
+        "air": args.air,
+        "channels": args.channels,
+        "sniff_s": args.sniff,
+        "hold_out": args.hold_out,
+    }
+    evaluation = cross_validate(
+        recordings, args.folds or FOLDS, progress=progress, warn=warn, **settings
+    )
     if not (args.report or args.export):
         return evaluation, evaluation.model
     # The ranking and the mask are to be those of the model that `enose train` gives.

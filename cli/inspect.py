@@ -38,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
         "per_frame": {
             "accuracy": model.facts.accuracy,
             "held_out_by": model.facts.held_out_by,
+            "doubts": model.facts.doubts,
             "channels": model.ranking,
             "trials": model.facts.trials,
         },
@@ -52,6 +53,7 @@ def _describe(model: "Model") -> Iterator[str]:
     yield f"Model     {model.digest}, trained on {facts.frames:,} frames"
     yield f"Classes   {', '.join(model.classes)}"
     yield f"Accuracy  {facts.accuracy:.1%} of frames, held out by {facts.held_out_by}"
+    yield from (f"          Do not trust that. {doubt}" for doubt in facts.doubts)
     if sniff:
         yield f"Sniffs    {sniff.seconds:g} s, {sniff.accuracy:.1%} of held-out exposures"
     if model.air < 0:

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from enose.formats.names import checked
+from enose.cli.flag_types import comma_list, label_name
 from enose.formats.options import SECONDS_PER_UNIT, LogOptions
 
 
@@ -19,11 +19,11 @@ def add_log_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--columns",
         action="extend",
-        type=_split,
+        type=comma_list,
         metavar="COLUMN,...",
         help="the columns that are channels; S1..S32 or 4..13 is a range",
     )
-    add("--label", type=_label, metavar="NAME", help="give the rows this label")
+    add("--label", type=label_name, metavar="NAME", help="give the rows this label")
     add(
         "--label-from",
         choices=["file", "folder", "none"],
@@ -65,19 +65,8 @@ def _rate(text: str) -> float:
     return rate_hz
 
 
-def _label(text: str) -> str:
-    try:
-        return checked(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-
-
-def _split(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
-
-
 def _pairs(text: str) -> list[tuple[str, str]]:
-    parts = [part.partition("=") for part in _split(text)]
+    parts = [part.partition("=") for part in comma_list(text)]
     if not parts or not all(equals for _, equals, _ in parts):
         raise argparse.ArgumentTypeError(f"write pairs such as 1=air,3=mint, not {text!r}")
-    return [(value, _label(label)) for value, _, label in parts]
+    return [(value, label_name(label)) for value, _, label in parts]

@@ -2,7 +2,7 @@
 
 import argparse
 
-from enose.cli.record import number_in
+from enose.cli.flag_types import number_in
 from enose.cli.socket_flag import add_socket_flag
 
 

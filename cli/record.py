@@ -4,11 +4,10 @@ import argparse
 import math
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from enose.cli.flag_types import number_in
 from enose.cli.socket_flag import add_socket_flag
 from enose.client.text import printable
 from enose.core.errors import UserError
@@ -16,19 +15,6 @@ from enose.core.frame import AIR
 from enose.core.limits import MAX_CLASSES
 
 DAY_S = 86400
-
-
-def number_in(low: float, high: float, kind: type[float] = float) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        with suppress(ValueError):
-            if low <= kind(text) <= high:
-                return kind(text)
-        whole = "whole " if kind is int else ""
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a {whole}number from {low:,} to {high:,}"
-        )
-
-    return parse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

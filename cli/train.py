@@ -1,7 +1,6 @@
 """`enose train`"""
 
 import argparse
-import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from enose.cli.activate import announce
+from enose.cli.flag_types import comma_list, label_name, number_in
 from enose.cli.loading import loading
 from enose.cli.log_flags import add_log_flags, log_options
 from enose.cli.socket_flag import add_socket_flag
@@ -30,13 +30,45 @@ def add_training_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--sniff",
-        type=_seconds,
+        type=number_in(0.001, 86_400),
         metavar="SECONDS",
         help="add a model for `enose sniff`, from this much of each exposure",
     )
     parser.add_argument(
         "--air", default=AIR, metavar="NAME", help="the label of clean air (default: air)"
     )
+    parser.add_argument(
+        "--hold-out",
+        choices=["folder", "day", "sample", "recording"],
+        help="what to test on, whole (default: the first of the last three that the logs allow)",
+    )
+    parser.add_argument(
+        "--merge",
+        action="extend",
+        default=[],
+        type=_merger,
+        metavar="NEW=LABEL,...",
+        help="make one class of several labels, such as spoiled=sour,mouldy; may be repeated",
+    )
+    parser.add_argument(
+        "--drop",
+        action="extend",
+        default=[],
+        type=comma_list,
+        metavar="LABEL,...",
+        help="treat the rows with these labels as unlabelled",
+    )
+
+
+def _merger(text: str) -> list[tuple[str, str]]:
+    new, _, olds = text.partition("=")
+    if not label_name(new) or not comma_list(olds):
+        raise argparse.ArgumentTypeError(f"write it as in spoiled=sour,mouldy, not {text!r}")
+    return [(old, label_name(new)) for old in comma_list(olds)]
+
+
+def warn(finding: str) -> None:
+    print(f"warning: {printable(finding)}", file=sys.stderr)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,15 +82,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_socket_flag(parser)
     add_training_flags(parser)
     add_log_flags(parser)
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
 
 
 @contextmanager
@@ -99,6 +122,7 @@ def run(args: argparse.Namespace) -> None:
     with loading():
         from enose.formats.reader import read_logs
         from enose.models.training import train
+        from enose.models.training.logs import relabel
         from enose.workbench.activation import ModelSlot
 
     slot = ModelSlot(args.socket) if args.activate else None
@@ -109,13 +133,19 @@ def run(args: argparse.Namespace) -> None:
         _check_output(output)
     with show_progress() as progress:
         progress("Reading logs", 0)
-        recordings = read_logs(args.logs, log_options(args))
+        recordings = relabel(read_logs(args.logs, log_options(args)), dict(args.merge), args.drop)
         model = train(
-            recordings, air=args.air, channels=args.channels, sniff_s=args.sniff, progress=progress
+            recordings,
+            air=args.air,
+            channels=args.channels,
+            sniff_s=args.sniff,
+            hold_out=args.hold_out,
+            progress=progress,
+            warn=warn,
         )
     if output:
         model.save(output)
-    for line in _summary(model, len(recordings)):
+    for line in _summary(model):
         print(printable(line))
     if output:
         print(printable(f"Wrote {output}"))
@@ -123,21 +153,20 @@ def run(args: argparse.Namespace) -> None:
         announce(slot, model, slot.activate(model))
 
 
-def _summary(model: "Model", logs: int) -> Iterator[str]:
-    facts = model.facts
+def _summary(model: "Model") -> Iterator[str]:
+    facts, logs = model.facts, len(model.facts.logs)
     yield f"Trained on {facts.frames:,} labelled frames from {logs} log{'s' * (logs != 1)}"
     yield f"Classes:  {', '.join(model.classes)}"
     yield f"Channels: {', '.join(name for name in model.channels if not is_context(name))}"
     if context := [name for name in model.channels if is_context(name)]:
         yield f"Context:  {', '.join(context)}"
     yield f"In use:   {', '.join(model.used)} ({len(model.used)} of {len(model.channels)})"
-    accuracy = f"Held-out accuracy: {facts.accuracy:.1%}"
-    if facts.held_out_by == "stretch":
-        yield f"{accuracy}, which is too kind: an odor occurs only once,"
-        yield "so parts of one exposure were held out. Record each odor at least twice."
+    held = "parts of exposures" if facts.held_out_by == "stretch" else f"whole {facts.held_out_by}s"
+    if facts.doubts:
+        yield f"Held-out accuracy: not to be trusted; see the warnings ({held} were held out)"
     else:
-        yield f"{accuracy} of frames, with whole {facts.held_out_by}s held out"
-    if sniff := model.sniff:
-        yield f"Sniffs of {sniff.seconds:g} s: {sniff.accuracy:.1%} of held-out exposures"
+        yield f"Held-out accuracy: {facts.accuracy:.1%} of frames, with {held} held out"
+        if sniff := model.sniff:
+            yield f"Sniffs of {sniff.seconds:g} s: {sniff.accuracy:.1%} of held-out exposures"
     if model.air < 0:
         yield "No class is clean air, so this model can never report air. --air NAME names one."

@@ -38,6 +38,7 @@ class Facts(msgspec.Struct, frozen=True):
     held_out_by: str
     frames: int
     logs: tuple[str, ...] = ()  # a fingerprint of each training log
+    doubts: tuple[str, ...] = ()  # why the accuracy cannot be trusted
 
     def __post_init__(self) -> None:
         for names in (self.classes, [name.casefold() for name in self.channels]):

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.core.names import listed
@@ -19,8 +17,8 @@ from enose.models.evaluation.windows import in_chunks
 from enose.models.fingerprint import fingerprint
 from enose.models.model import Model
 from enose.models.training import Progress, train
-from enose.models.training.folds import Split, split
-from enose.models.training.logs import count_classes, standardise
+from enose.models.training.folds import Split, confounded_with_days, split
+from enose.models.training.logs import check, count_classes, standardise
 
 # Each fold trains a whole model, and the user waits for it.
 FOLDS = 3
@@ -41,18 +39,24 @@ def cross_validate(
     air: str = AIR,
     channels: int | None = None,
     sniff_s: float | None = None,
+    hold_out: str | None = None,
     progress: Progress | None = None,
+    warn: Callable[[str], None] = lambda finding: None,
 ) -> Evaluation:
     """Hold out whole days, samples or recordings in turn, and train on the rest as `train` does."""
-    recordings = standardise(recordings, air)
-    count_classes(recordings)
-    _refuse_copies(recordings)
+    logs = check(recordings, air)
+    parts = split(logs.recordings, folds, hold_out)
+    for finding in (*logs.repairs, *logs.doubts, *parts.doubts()):
+        warn(finding)
     fit = partial(train, channels=channels, sniff_s=sniff_s)
-    return score_split(split(recordings, folds), fit, progress)
+    return score_split(parts, fit, progress, logs.doubts)
 
 
 def score_split(
-    folds: Split, fit: Callable[..., Model] = train, progress: Progress | None = None
+    folds: Split,
+    fit: Callable[..., Model] = train,
+    progress: Progress | None = None,
+    doubts: Sequence[str] = (),
 ) -> Evaluation:
     report = progress or (lambda stage, done: None)
     scorer = Scorer(tuple(count_classes(folds.recordings)))
@@ -78,7 +82,7 @@ def score_split(
         for start, _, label in recording.stretches()
         if label
     ]
-    return _conclude(scorer, trials, len(folds.recordings), folds)
+    return _conclude(scorer, trials, len(folds.recordings), folds, [*doubts, *folds.doubts()])
 
 
 def score_model(model: Model, logs: Iterable[Iterable[Recording]], air: str = AIR) -> Evaluation:
@@ -99,22 +103,16 @@ def score_model(model: Model, logs: Iterable[Iterable[Recording]], air: str = AI
     if air.casefold() not in labels:
         raise UserError(f"no row is labelled {air!r}. Give --air one of: {listed(sorted(labels))}")
     seen = [name for name, mark in prints.items() if mark in model.facts.logs]
-    return _conclude(scorer, scorer.frames.trials, len(prints), None, seen)
-
-
-def _refuse_copies(recordings: Sequence[Recording]) -> None:
-    earlier: dict[str, Recording] = {}
-    for recording in recordings:
-        twin = earlier.setdefault(fingerprint(recording), recording)
-        if twin is not recording and np.array_equal(twin.values, recording.values, equal_nan=True):
-            raise UserError(
-                f"{twin.name} and {recording.name} hold the same frames, so a model would be "
-                "tested on what it was trained on. Give only one of them."
-            )
+    doubts = [f"The model was trained on {listed(seen, 5)}. Score it on new logs only."] * bool(
+        seen
+    )
+    if doubt := confounded_with_days((trial.label, trial.day) for trial in scorer.frames.trials):
+        doubts.append(doubt)
+    return _conclude(scorer, scorer.frames.trials, len(prints), None, doubts)
 
 
 def _conclude(
-    scorer: Scorer, trials: list[Trial], logs: int, folds: Split | None, seen: Sequence[str] = ()
+    scorer: Scorer, trials: list[Trial], logs: int, folds: Split | None, warnings: list[str]
 ) -> Evaluation:
     model = scorer.plane_model
     if model is None or not scorer.frames.trials:
@@ -125,9 +123,7 @@ def _conclude(
     frames, alarms = scorer.frames.scores(), scorer.false_alarms()
     by = folds.by if folds else None
     review = Review(model.classes, trials, frames, by)
-    warnings, notes = list(review.warnings()), list(review.notes())
-    if seen:
-        warnings.insert(0, f"The model was trained on {listed(seen)}. Score it on new logs only.")
+    notes = list(review.notes())
     if faults := scorer.sniff_faults:
         notes.append(f"Sniffs with no verdict count as wrong: {len(faults)}, such as {faults[0]}.")
     detect, clear = scorer.delays()

@@ -1,12 +1,13 @@
-"""When the figures cannot be trusted, what they leave out, and what to record next."""
+"""What the figures leave out, and what to record next."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from enose.core.frame import AIR
 from enose.core.names import listed
 from enose.models.evaluation.figures import FalseAlarms, Scores
 from enose.models.evaluation.tally import Trial
+from enose.models.training.folds import confounded_with_days
 
 ENOUGH_EXPOSURES = 10
 ENOUGH_AIR_HOURS = 4.0
@@ -31,38 +32,7 @@ class Review:
         self._in_one_log = [
             name for name, own in self._trials.items() if len({(t.log, t.day) for t in own}) == 1
         ]
-        self._on_own_days = [] if None in self._days else self._alone_on_their_days()
-
-    def _alone_on_their_days(self) -> list[str]:
-        # Air is there on every day, so it is company only for a model's sole odor.
-        rivals = self._odors if len(self._odors) > 1 else list(self._trials)
-        days = {name: {trial.day for trial in self._trials[name]} for name in rivals}
-        crowd = Counter(day for own in days.values() for day in own)
-        alone = [odor for odor in self._odors if all(crowd[day] == 1 for day in days[odor])]
-        return alone if len(rivals) > 1 else []
-
-    def warnings(self) -> Iterator[str]:
-        if self._by and (tested := [n for n in self._in_one_log if n not in self._untested]):
-            yield (
-                f"There is only one recording of {listed(tested)}, so the test shares its drift "
-                "with the training."
-            )
-        if self._by == "stretch":
-            yield (
-                "No whole exposure could be held out: the model was tested on other parts of "
-                "those that trained it. Expect much less on a new one."
-            )
-        if self._by and self._untested:
-            yield (
-                f"The figures leave out {listed(self._untested)}: no recording of that could "
-                "be spared from training."
-            )
-        if self._on_own_days:
-            everyone = len(self._on_own_days) == len(self._odors) > 1
-            yield (
-                f"{'Each odor' if everyone else listed(self._on_own_days)} was recorded on its own "
-                "day. The model may be telling the days apart, not the odors."
-            )
+        self._on_own_days = confounded_with_days((trial.label, trial.day) for trial in trials)
 
     def notes(self) -> Iterator[str]:
         if AIR not in self._classes:

@@ -10,7 +10,6 @@ from threadpoolctl import threadpool_limits
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.formats.recording import Recording
-from enose.models.fingerprint import fingerprint
 from enose.models.model import Facts, Model
 from enose.models.ranking import ChannelRank
 from enose.models.sniff_training import train_sniff
@@ -20,7 +19,7 @@ from enose.models.training.folds import Split, split
 from enose.models.training.hardship import add_faults, add_hardship, swap_histories
 from enose.models.training.head import Fit, fit_head
 from enose.models.training.histories import Rows, live_through
-from enose.models.training.logs import count_classes, standardise
+from enose.models.training.logs import check
 from enose.models.training.selection import (
     TRIAL_ROWS,
     Selection,
@@ -48,11 +47,17 @@ def train(
     air: str = AIR,
     channels: int | None = None,
     sniff_s: float | None = None,
+    hold_out: str | None = None,
     progress: Progress | None = None,
+    warn: Callable[[str], None] = lambda finding: None,
 ) -> Model:
     """Fit a model. The same recordings give the same model."""
-    recordings = standardise(recordings, air)
-    counts = count_classes(recordings)
+    logs = check(recordings, air)
+    recordings, counts = logs.recordings, logs.counts
+    folds = split(recordings, FOLDS, hold_out)
+    doubts = (*logs.doubts, *folds.doubts())
+    for finding in (*logs.repairs, *doubts):
+        warn(finding)
     if channels is not None and not 1 <= channels <= len(recordings[0].channels):
         raise UserError(
             f"--channels is {channels}, but must be from 1 to {len(recordings[0].channels)}, "
@@ -65,11 +70,11 @@ def train(
         if sniff_s is not None:
             report("Fitting the sniff model", 0.0)
             sniff = train_sniff(recordings, sniff_s, channels=channels)
-        folds = split(recordings, FOLDS)
         # A limit on channels is a limit on sensors, so both models must choose the same ones.
         among = sniff.used if sniff and channels else None
         model = _train_frames(folds, counts, channels, among, report)
-    return Model(model.facts, model.front, model.head, sniff)
+    facts = msgspec.structs.replace(model.facts, logs=logs.fingerprints, doubts=doubts)
+    return Model(facts, model.front, model.head, sniff)
 
 
 def _train_frames(
@@ -106,7 +111,6 @@ def _train_frames(
         accuracy=0.0,
         held_out_by=folds.by,
         frames=sum(counts.values()),
-        logs=tuple(map(fingerprint, folds.recordings)),
     )
     steps = STEPS + STEPS_PER_CLASS * max(len(counts) - 10, 0)
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose.core.errors import UserError
 from enose.drivers.simulation import exposure_schedule, simulate_recording
-from enose.models.evaluation import cross_validate, score_model, score_split
+from enose.models.evaluation import score_model, score_split
 from enose.models.evaluation.tally import Tally
 from enose.models.training.folds import split
 
@@ -56,7 +55,7 @@ def test_all_odors_on_each_of_several_days_can_be_trusted(review):
 def test_each_odor_on_its_own_day_cannot_be_trusted(review):
     figures = review([log(n, [ODORS[n % 3]], day=n % 3) for n in range(9)])
     assert not figures.trusted
-    assert figures.warnings[0].startswith("Each odor was recorded on its own day")
+    assert figures.warnings[0].startswith("Each odor of acetone, ethanol and toluene was")
     assert "one day, in shuffled order" in figures.record_next[0]
 
 
@@ -90,12 +89,6 @@ def test_a_single_day_is_noted(review):
     figures = review([log(number, ODORS, day=0) for number in range(3)])
     assert (figures.held_out_by, figures.trusted) == ("recording", True)
     assert "another day" in " ".join(figures.record_next)
-
-
-def test_a_copy_of_a_log_is_refused_before_any_training():
-    first = log(0, ODORS)
-    with pytest.raises(UserError, match="log0 and copy hold the same frames"):
-        cross_validate([first, log(1, ODORS), replace(first, name="copy")])
 
 
 def test_a_model_scored_on_its_own_training_logs_is_not_trusted(model, sessions, new_sessions):

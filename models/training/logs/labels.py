@@ -1,6 +1,6 @@
-"""Checking that labelled logs can make a model."""
+"""The classes in labelled logs: naming, merging, dropping and counting them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +8,50 @@ import numpy as np
 from enose.core.errors import UserError
 from enose.core.frame import AIR, is_context
 from enose.core.limits import MAX_CHANNELS, MAX_CLASSES
+from enose.core.names import listed
+from enose.formats.names import tidy
 from enose.formats.recording import UNLABELLED, Recording
 
 MIN_ROWS_PER_CLASS = 6
 
 
+def relabel(
+    recordings: Sequence[Recording],
+    merge: Mapping[str, str] | None = None,
+    drop: Collection[str] = (),
+) -> list[Recording]:
+    """Merge labels, as in `{"sour": "bad", "mouldy": "bad"}`, and take dropped ones off their rows.
+
+    Those rows stay, as the sensors' history. Case does not matter. An unknown label is an error.
+    """
+    names = {**(merge or {}), **dict.fromkeys(drop, "")}
+    require_labels(names, {name for recording in recordings for name in recording.label_names})
+    return [rename(recording, names) for recording in recordings]
+
+
+def require_labels(wanted: Collection[str], labels: Collection[str]) -> None:
+    present = {label.casefold() for label in labels}
+    for name in wanted:
+        if tidy(name).casefold() not in present:
+            choice = f"The labels are {listed(sorted(labels))}" if labels else "No row has a label"
+            raise UserError(f"no row is labelled {name!r}. {choice}.")
+
+
+def rename(recording: Recording, names: Mapping[str, str]) -> Recording:
+    """From old labels to new ones, or to "" for none. A label spelt like a new one joins it."""
+    pairs = [*((new, new) for new in names.values()), *names.items()]
+    names = {tidy(old).casefold(): new for old, new in pairs}
+    renamed = [names.get(name.casefold(), name) for name in recording.label_names]
+    unique = tuple(dict.fromkeys(filter(None, renamed)))
+    codes = [unique.index(name) if name else UNLABELLED for name in [*renamed, ""]]
+    return replace(
+        recording, labels=np.array(codes, np.int32)[recording.labels], label_names=unique
+    )
+
+
 def standardise(recordings: Sequence[Recording], air: str) -> list[Recording]:
     """Give the clean class its fixed name and all recordings one order of channels."""
+    recordings = [recording for recording in recordings if len(recording.time_s)]
     if not recordings:
         raise UserError("there are no logs to train on")
     labels = {name.casefold() for recording in recordings for name in recording.label_names}
@@ -33,14 +70,8 @@ def standardise(recordings: Sequence[Recording], air: str) -> list[Recording]:
         values = recording.values
         if recording.channels != first.channels:
             values = values.take([recording.channels.index(name) for name in first.channels], 1)
-        names = [AIR if n.casefold() in (AIR, air.casefold()) else n for n in recording.label_names]
-        unique = tuple(dict.fromkeys(names))
-        codes = np.array([*map(unique.index, names), UNLABELLED], np.int32)[recording.labels]
-        standard.append(
-            replace(
-                recording, channels=first.channels, values=values, labels=codes, label_names=unique
-            )
-        )
+        ordered = replace(recording, channels=first.channels, values=values)
+        standard.append(rename(ordered, {air: AIR}))
     return standard
 
 

@@ -1,5 +1,9 @@
-import numpy as np
+from dataclasses import replace
 
+import numpy as np
+import pytest
+
+from enose.core.errors import UserError
 from enose.formats.recording import Recording
 from enose.models.training.folds import split
 
@@ -61,3 +65,41 @@ def test_an_odor_that_occurs_once_is_always_trained_on():
 
 def test_with_one_exposure_per_odor_the_split_says_that_it_leaks():
     assert split([log("air"), log("mint")], 3).by == "stretch"
+
+
+def test_folders_are_held_out_on_request():
+    logs = [
+        replace(log(odor), name=f"{unit}/{n}.csv") for unit in "ab" for n, odor in enumerate("xyxy")
+    ]
+    assert split(logs, 3).by == "recording"
+    folds = split(logs, 3, "folder")
+    assert [{r.name[0] for r in held} for _, held in folds] == [{"a"}, {"b"}]
+
+
+def test_recordings_can_be_asked_for_where_days_would_do():
+    logs = [log("mint", "rose", start_s=NOON + day * DAY_S) for day in range(3)]
+    assert split(logs, 3, "recording").by == "recording"
+
+
+@pytest.mark.parametrize(
+    ("by", "why"),
+    [
+        ("day", "has no dates"),
+        ("sample", "no sample name"),
+        ("folder", "one folder has mint and rose"),
+    ],
+)
+def test_a_split_that_the_logs_cannot_give_is_refused_with_the_reason(by, why):
+    logs = [
+        replace(log("air", odor), name=f"{odor}/{n}.csv") for odor in ("mint", "rose") for n in "12"
+    ]
+    with pytest.raises(UserError, match=why):
+        split(logs, 3, by)
+
+
+def test_an_odor_that_the_chosen_split_never_tests_is_named():
+    logs = [
+        log("mint", "rose", *["tea"] * (day == 0), start_s=NOON + day * DAY_S) for day in range(3)
+    ]
+    (doubt,) = split(logs, 3, "day").doubts()
+    assert "leave out tea" in doubt
