@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 AIR = "air"
+LOG_COLUMNS = ("time", "label", "sample", "amount")  # so no channel has such a name
 
 _CONTEXT_WORD = re.compile(
     r"(?<![a-z])(temp[cf]?|temperature|hum|humd|humid|humidity|rh|dew ?point"

@@ -8,13 +8,13 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from enose.client import default_socket
+from enose.core.frame import LOG_COLUMNS
 from enose.core.limits import MAX_CHANNELS
 from enose.daemon.config.typed_yaml import Document
 from enose.drivers.config import Name, Text
 from enose.drivers.registry import DRIVERS, AnyDeviceConfig
 
 MAX_DEVICES = 32
-RESERVED_CHANNELS = ("time", "label", "sample", "amount")  # a log's own columns
 
 
 class Config(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -83,7 +83,7 @@ def _check_devices(config: Config, document: Document) -> None:
             claim(where, os.path.realpath(place), device.name)
         for number, channel in enumerate(device.channels):
             at = f"{where}.channels[{number}]"
-            if channel.casefold() in RESERVED_CHANNELS:
+            if channel.casefold() in LOG_COLUMNS:
                 raise document.error(at, f"logs have their own column {channel}. Rename it.")
             claim(at, f"the channel name {channel.casefold()}", device.name)
             channels += 1

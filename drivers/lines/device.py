@@ -12,7 +12,8 @@ from typing import Any, Protocol
 
 from enose.drivers.device import MAX_PERIOD_S, Device, Listener
 from enose.drivers.lines.config import LinesConfig
-from enose.drivers.lines.format import MAX_LINE_BYTES, BadLine, LineParser
+from enose.drivers.lines.format import MAX_LINE_BYTES, LineParser
+from enose.formats.lines.grammar import BadLine, PartOfSample
 
 RETRY_S = 0.5
 # Opening resets many boards, which may revive one. A board with the longest period must fit in.
@@ -80,7 +81,7 @@ class LineDevice(Device):
     def status(self) -> dict[str, Any]:
         return super().status() | {
             "open": self._connection is not None,
-            "skipped_lines": self._skipped_lines,
+            "skipped_lines": self._skipped_lines - self._parser.grammar.block.used_parts,
             "lost_lines": self._lost_lines,
             "unparsed": list(self._unparsed),
         }
@@ -100,6 +101,7 @@ class LineDevice(Device):
             return
         self._connection, self._fd = connection, connection.fileno()
         self._opened_at = time.monotonic()
+        self._parser.grammar.block.forget()
         self._pending, self._mid_line = b"", self._in_flight_s > 0
         self._after(self._in_flight_s, self._trust_quiet_start)
         self._listen()
@@ -177,9 +179,12 @@ class LineDevice(Device):
                 raise BadLine("its beginning may be lost")
             if len(line) > MAX_LINE_BYTES:
                 raise BadLine(f"longer than {MAX_LINE_BYTES} bytes")
-            values, problems = self._parser.parse(line)
+            values, problems = self._parser.parse(line, now)
             if self.config.counter:
                 self._follow_counter(self._parser.count)
+        except PartOfSample:
+            self._skipped_lines += 1  # until its sample is whole
+            return
         except BadLine as error:
             self._skip(line, str(error))
             return
@@ -231,6 +236,7 @@ class LineDevice(Device):
             self._unplugged()
             return
         now = time.monotonic()
+        self._parser.grammar.block.forget()
         if self._pending:  # joined to what comes after a reset, it could make a plausible number
             self._drop_pending()
         # A board that prints a complaint now and then keeps one fault, and one entry in the log.

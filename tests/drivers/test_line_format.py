@@ -1,12 +1,15 @@
 import math
 from contextlib import suppress
+from itertools import cycle
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rigs import device
 
-from enose.drivers.lines.format import BadLine, LineParser, checksum, protocol_line
+from enose.drivers.lines.format import LineParser, learn, protocol_line
+from enose.formats.lines.grammar import BadLine, checksum
 
 OURS = {"prefix": "ENOSE", "counter": True, "checksum": True}
 
@@ -30,6 +33,14 @@ def parser(channels=("a", "b", "c"), **keys):
         (b"a=1.5 b=-2 c=300", {}),
         (b"a: 1.5 V, b: -2 %, c: 300", {}),
         (b'{"at": "12:30:01", "a": 1.5, "b": -2, "c": 300}', {}),
+        (b'{"board": {"a": 1.5, "b": -2}, "c": 300}', {}),
+        (b"A: 1.5 ppm   B: -2 ppm C: 300 ppm", {}),
+        (b"a:1.5ppm    b:-2ug/m3 c:300%", {}),
+        ("a = 1.5 °C b = -2 *C c = 300 kΩ".encode(), {}),
+        (b"a: 1.5 widgets  b: -2 | c: 300 mg/m3", {}),
+        (b"a 1.5 ppb\tb -2 ppm, c is 300", {}),
+        (b"|  1.5 |  -2 |  300 |", {}),
+        (b"1.5 V, -2 V, 300 ppm", {}),
         (b"OSM,1.5,-2,300", {"prefix": "OSM"}),
         (b"OSM,1.5,-2,300", {"prefix": "OSM,"}),
         (b"12:30:01,300,ok,1.5,-2", {"columns": [4, 5, 2], "fields": 5}),
@@ -60,6 +71,8 @@ def test_text_formats_give_the_same_sample(line, keys):
         b"1,5 2,5",
         b"1.2.3,4,5",
         b"a:1,b:2",
+        b"a:1b:2,c:3",
+        b"a:0x1,b:2,c:3",
         b"a:1,5,b:2,c:3",
         b"a:1 5,b:2,c:3",
         b"a:1,b:2,c:3,a:4,b:5,c:6",
@@ -68,6 +81,66 @@ def test_text_formats_give_the_same_sample(line, keys):
 def test_a_doubtful_line_is_no_sample(line):
     with pytest.raises(BadLine):
         parser().parse(line)
+
+
+def samples(lines, text, pauses_s=(0,)):
+    now_s = 0
+    for line, pause_s in zip(text.encode().split(b"\n"), cycle(pauses_s)):
+        now_s += pause_s
+        with suppress(BadLine):
+            yield lines.parse(line, now_s)[0]
+
+
+def test_a_block_that_lost_a_line_is_dropped_and_the_next_is_whole():
+    text = "c:0 a:1 b:1 c:1 --- a:2 c:2 a:3 b:3 c:3 b:9 c:9 a:4 x:9 b:4 c:4".replace(" ", "\n")
+    assert list(samples(parser(), text)) == [[1, 1, 1], [3, 3, 3], [4, 4, 4]]
+
+
+@pytest.mark.parametrize(("aside", "pauses_s"), [("", (1, 0.01)), ("-----\n", (0,))])
+def test_the_pauses_show_which_sensor_starts_a_block(aside, pauses_s):
+    text = "".join(f"b: {n}\na: {n}\n{aside}" for n in range(8))
+    assert list(samples(parser(["a", "b"]), text, pauses_s))[-3:] == [[5, 5], [6, 6], [7, 7]]
+
+
+def test_the_halves_of_a_torn_line_are_not_joined():
+    assert list(samples(parser(), "a:1,b:22,c:3\na:1,b:2\nc:3")) == [[1, 22, 3]]
+
+
+BANNER = b"\xfe\x00rst:0x1 (POWERON),boot:0x13\nlen:1208\nHeaters on, wait 4 s\nRo = 9.8 kohm\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "keys"),
+    [
+        (b"", b"LPG: %d.5 ppm   CO: 3 ppm", {"channels": ["LPG", "CO"]}),
+        (b"CO: 3\n--\n", b"LPG: %d.5 ppm\nCO: 3 ppm\n--", {"channels": ["LPG", "CO"]}),
+        (b"", b'{"time": 7, "a": %d.5, "mode": "hot", "b": 3}', {"channels": ["a", "b"]}),
+        (b"", b"%d.5,3", {"channels": ["column1", "column2"]}),
+        (b"", b"Data: %d.5 3", {"channels": ["column1", "column2"], "prefix": "Data:"}),
+        (b"mq2,mq3\n", b"OSM,%d.5,3", {"channels": ["mq2", "mq3"], "prefix": "OSM"}),
+        (b"millis,a,b\n", b"9,%d.5,3", {"channels": ["a", "b"], "columns": [2, 3], "fields": 3}),
+    ],
+)
+def test_the_keys_are_learnt_from_what_a_board_repeats(header, line, keys):
+    text = BANNER + header + b"".join(line % n + b"\r\n" for n in range(6))
+    assert learn(text.split(b"\n")) == keys
+    read = list(samples(parser(**keys), text.decode("latin-1")))
+    assert read == [[n + 0.5, 3] for n in range(6)]
+
+
+def test_an_unnamed_clock_is_not_learnt_as_a_channel():
+    lines = [b"%d,7" % (1000 + 501 * n) for n in range(5)]
+    assert learn(lines) == {"channels": ["column2"], "columns": [2], "fields": 2}
+
+
+def test_our_protocol_is_learnt():
+    lines = [protocol_line(count, [1.5, 2]) for count in range(3)]
+    assert learn(lines) == {"channels": ["column1", "column2"], **OURS}
+
+
+def test_rubbish_from_a_wrong_baud_rate_teaches_nothing():
+    for seed in range(20):
+        assert learn(Random(seed).randbytes(4000).split(b"\n")) is None
 
 
 def test_a_lost_separator_is_not_taken_for_an_empty_last_field():

@@ -49,6 +49,26 @@ def feed(tmp_path):
     return feed
 
 
+@pytest.mark.parametrize(
+    "text", [b"LPG: %d.5 ppm   CO: %d ppm\r\n", b"LPG: %d.5 ppm\r\nCO: %d ppm\r\n-----\r\n"]
+)
+def test_a_sketchs_own_words_need_no_further_keys(tmp_path, text):
+    with (
+        SerialBoard(tmp_path / "port", lambda count: text % (count, count), 50) as board,
+        running_rig(serial(board, channels=["LPG", "CO"])) as running,
+    ):
+        running.wait(lambda: len(running.frames) >= 5)
+        values = [list(frame.values) for frame in running.frames[:5]]
+        assert running.rig.faults() == {}
+    assert values == [[values[0][1] + n + 0.5, values[0][1] + n] for n in range(5)]
+
+
+def test_a_pipe_takes_one_sensor_a_line_and_names_a_sensor_that_stays_away(feed):
+    values, running = feed(b"a = 1 V\nb = 2 V\na = 3 V\n", b"a:4\n9,9\n")
+    assert values == [[1, 2]]
+    assert running.last_status["unparsed"] == [{"line": "a:4", "reason": "no key b"}]
+
+
 def test_bad_lines_are_skipped_counted_and_shown_safely(feed):
     values, running = feed(b"boot \x1b[2J\xff\r\n\r\n1,", b"2\n3,4,5\n", b"7" * 40000, b",8\n9,9\n")
     assert values == [[1, 2]]

@@ -17,7 +17,8 @@ from daemons import live_daemon
 from input_mutations import check_config, check_lines, check_requests, mutated_config
 from rigs import device
 
-from enose.drivers.lines.format import BadLine, LineParser
+from enose.drivers.lines.format import LineParser
+from enose.formats.lines.grammar import BadLine
 
 
 def assert_both_outcomes(outcomes):

@@ -18,9 +18,9 @@ from launcher import shared_offset
 from enose.core.reading import Reading
 from enose.drivers.emulators.bench import Bench
 from enose.drivers.emulators.terminal import Terminal
-from enose.drivers.lines.format import checksum
 from enose.drivers.reference import POLYMER_CHANNELS
 from enose.drivers.simulation import SimulatedArray
+from enose.formats.lines.grammar import checksum
 
 SPEEDUP = 5  # of the sensors' response
 STALE_S = 3.5  # the daemon has 2.5 s to notice silence; the rest is for a loaded machine

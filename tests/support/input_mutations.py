@@ -14,8 +14,8 @@ from rigs import device, running_rig
 
 from enose.core.errors import UserError
 from enose.daemon.config import load_config
-from enose.drivers.lines.format import checksum
 from enose.drivers.rig import Rig
+from enose.formats.lines.grammar import checksum
 
 PIECES = [
     *"\r\t\0\x0c\x1b,;:=*\"'\\{}[]#.-+_eE 09é\u2028\ufeff",
