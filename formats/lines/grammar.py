@@ -12,16 +12,17 @@ _SEPARATORS = b",;\t "
 # `in` finds a byte's number several times faster than a string of one byte.
 _COMMA, _SEMICOLON, _TAB, _BAR, _COLON, _EQUALS = b",;\t|:="
 
-_NUMBER = rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)"
+# Possessive, or a long run of digits or spaces would take seconds to refuse.
+_NUMBER = rb"[-+]?(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?|[-+]?(?:nan|inf)"
 _UNIT = (
     r"(?:pp[mbt]|[km]?(?:ohms?|Ω|Ω)|m?v|volts?|[hk]?pa|mbar|m?s|m|rh|(?:deg ?|\*)?[cf]"
     r"|(?:%|°|º|µ|μ)[^\s\d]*|[a-z]+/[a-z]\S*)"
 ).encode()
-_QUANTITY = re.compile(rb" *(%b) *%b? *" % (_NUMBER, _UNIT), re.IGNORECASE)
-_UNIT_BEFORE_KEY = re.compile(rb"%b +(?=\S)|\S+  +(?=\S)" % _UNIT, re.IGNORECASE)
+_QUANTITY = re.compile(rb" *+(%b) *+%b? *+" % (_NUMBER, _UNIT), re.IGNORECASE)
+_UNIT_BEFORE_KEY = re.compile(rb"%b ++|\S++  ++" % _UNIT, re.IGNORECASE)
 _PAIR_SEPARATOR = re.compile(rb"[,;\t|{}]")
 _PAIR = re.compile(rb"([^:=]*)[:=] *((?:[-\d]{10}[T ])?\d\d?:\d\d:\d\d\S*|[^ :=]*)|(.+)")
-_UNMARKED_KEY = re.compile(rb"(?<![^\s,;|])([A-Za-z][^\s,;|]*)(?: is)? +(?=[-+]?\d|invalid|nan)")
+_UNMARKED_KEY = re.compile(rb"(?<![^\s,;|])([A-Za-z][^\s,;|]*+)(?: is)? ++(?=[-+]?\d|invalid|nan)")
 _LOOSE_NUMBER = re.compile(rb"(?<![A-Za-z^\d])\d")
 
 # The pause before a sample's first line is the longest. A line of dashes counts as such a pause.
@@ -160,11 +161,11 @@ class Block:
         self._pauses_s: dict[bytes, float] = {}  # before each key's line
         self._latest_s = -float("inf")
         self._likely_firsts: deque[bytes] = deque(maxlen=_SAMPLES_TO_REALIGN)
-        self._halves = 0  # after a whole sample on one line, two parts may be a torn one
+        self._one_line = False  # a whole sample came on one line, so parts are torn lines
 
     def forget(self) -> None:
-        """Lines were lost, so the next ones do not complete this sample."""
-        self._values = {}
+        """After a silence or a reset, the next lines owe nothing to the last ones."""
+        self._values, self._one_line = {}, False
 
     def pass_aside(self) -> None:
         self._latest_s -= _ASIDE_S
@@ -173,10 +174,9 @@ class Block:
         """The whole sample. Raises PartOfSample until then, and BadLine if a key stays away."""
         own = [key for key in values if key in self.keys]
         if len(own) == len(self.keys):
-            self._halves = 2
+            self._one_line = True
             return values
-        if not own or self._halves:
-            self._halves -= bool(own)
+        if not own or self._one_line:
             self.pass_aside()
             raise self._lack(values)
         self._pauses_s[own[0]], self._latest_s = now_s - self._latest_s, now_s
@@ -190,7 +190,7 @@ class Block:
         if not self.keys.keys() <= whole.keys():
             raise PartOfSample("the sample goes on in the next lines")
         self.used_parts += self._lines - 1
-        self.forget()
+        self._values = {}
         self._realign()
         return whole
 
