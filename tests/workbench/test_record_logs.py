@@ -9,6 +9,7 @@ from daemons import wait_until
 from recording_bench import WALL_S, Bench, rows_of
 
 from enose.core.errors import UserError
+from enose.drivers.reference import CHANNELS
 from enose.workbench.record import daily as record_daily
 from enose.workbench.record.daily import DailyLogs
 
@@ -24,7 +25,7 @@ def times(rows):
     return [float(row["time"]) - WALL_S for row in rows]
 
 
-def test_warm_up_and_faults_are_left_out_and_a_stuck_channel_is_empty(tmp_path):
+def test_warm_up_and_faults_are_left_out_and_a_stuck_channel_is_kept(tmp_path):
     bench = Bench(tmp_path, label="tea")
     bench.frame("warming_up")
     bench.frame()
@@ -32,8 +33,24 @@ def test_warm_up_and_faults_are_left_out_and_a_stuck_channel_is_empty(tmp_path):
     bench.frame(faults={"p2": "stuck"})
     rows = bench.end()
     assert times(rows) == [0.5, 1.5]
-    assert [bool(row["p2"]) for row in rows] == [True, False]
+    assert [bool(row["p2"]) for row in rows] == [True, True]
     assert bench.said("p2: stuck")
+
+
+@pytest.mark.parametrize(("state", "replaced"), [("air", CHANNELS[:1]), ("fault", CHANNELS)])
+def test_sensors_that_the_old_model_rejects_are_recorded_in_full(tmp_path, state, replaced):
+    bench = Bench(tmp_path, label="tea")
+    bench.wait(2, state=state, faults=dict.fromkeys(replaced, "out_of_range"))
+    rows = bench.end()
+    assert len(rows) == 4 and all(row[name] for row in rows for name in CHANNELS)
+
+
+def test_a_frozen_array_and_a_warm_up_behind_a_fault_are_left_out(tmp_path):
+    bench = Bench(tmp_path, label="tea")
+    bench.frame("fault", dict.fromkeys(CHANNELS, "stuck"))
+    bench.status(warmup_left_s=30.0)
+    bench.frame("fault", dict.fromkeys(CHANNELS, "out_of_range"))
+    assert bench.end() == []
 
 
 def test_time_does_not_jump_with_the_wall_clock(tmp_path):

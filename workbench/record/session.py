@@ -6,16 +6,23 @@ import time
 from enose.client.follow import Message
 from enose.client.text import describe_faults
 from enose.core.errors import UserError
-from enose.core.frame import AIR
+from enose.core.frame import AIR, is_context
 from enose.workbench.record.labels import Labels, Say
 from enose.workbench.record.log import Logs
+from enose.workbench.record.rest import Values
 
 LATE_S = 2.0
 REPORT_LOSS_EVERY_S = 10.0
+# Of the faults, this one is only a model's opinion: a replaced sensor gets it, and works.
+UNFAMILIAR = "out_of_range"
 
 
 class Recorder:
-    """Writes no frame of a warm-up or a fault: even unlabelled, it would spoil the baseline."""
+    """Writes what the devices sent, whatever a model makes of it.
+
+    Only a warm-up, and frames in which no gas channel works, are left out: even unlabelled, they
+    would spoil the baseline.
+    """
 
     def __init__(
         self,
@@ -83,18 +90,26 @@ class Recorder:
     def _take_reading(self, reading: Message, now: float) -> None:
         frame, self._frame = self._frame, None
         faults = {name: why for name, why in reading["faults"].items() if name != "model"}
+        broken = {name for name, why in faults.items() if why != UNFAMILIAR}
+        values = frame["values"] if frame and frame["seq"] == reading["seq"] else {}
+        working = values | dict.fromkeys(values.keys() & broken) if broken else values
         if reading["state"] == "warming_up":
             self._pause("Waiting for warm-up", f"{self.status['warmup_left_s']:.0f} s left")
-        elif reading["state"] == "fault":
+        elif reading["state"] == "fault" and not (faults and self._can_smell(working)):
             self._pause("Waiting for a fault to end", describe_faults(faults) or "no fresh frame")
-        elif frame and frame["seq"] == reading["seq"]:
+        elif frame and values:
             if self.pause and self.rows:
                 self._say("Recording again.")
             if not faults.items() <= self._faults.items():
-                self._say(f"Recording without {describe_faults(faults)}")
+                self._say(f"Recording in spite of {describe_faults(faults)}")
                 self._faults |= faults
             self.pause, self._hoped_at = None, now
-            self._write(frame, faults, now)
+            self._write(frame, working, now)
+
+    def _can_smell(self, working: Values) -> bool:
+        """A model's `fault` may only mean that it misses the sensors it knew. It masks warm-up."""
+        gases = (value for name, value in working.items() if not is_context(name))
+        return not self.status["warmup_left_s"] and any(value is not None for value in gases)
 
     def _pause(self, reason: str, detail: str) -> None:
         if reason != self.pause:
@@ -102,22 +117,20 @@ class Recorder:
             self._labels.interrupt()
         self.pause, self._unbroken = reason, False
 
-    def _write(self, frame: Message, faults: dict[str, str], now: float) -> None:
+    def _write(self, frame: Message, working: Values, now: float) -> None:
         time_s = self._log_time(frame)
         if self._unbroken and self._last_s is not None:
             self.recorded_s += max(0.0, time_s - self._last_s)
         self._last_s, self._unbroken = time_s, True
         if self.done:
             return
-        values = frame["values"]
-        fresh = values | dict.fromkeys(values.keys() & faults) if faults else values
         if self._labels.follows_user and self._is_late(frame, now):
             self._labels.interrupt()
             label = ""
         else:
-            label = self._labels.step(time_s, fresh)
+            label = self._labels.step(time_s, working)
         sample = self._sample if label not in ("", AIR) else ""
-        self._logs.write(time_s, label, fresh if label else values, sample)
+        self._logs.write(time_s, label, frame["values"], sample)
         self.rows += 1
 
     def _log_time(self, frame: Message) -> float:
