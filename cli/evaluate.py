@@ -4,15 +4,16 @@ import argparse
 import hashlib
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from enose.cli.bridging import needs_extra
 from enose.cli.log_flags import add_log_flags, log_options
-from enose.cli.train import add_training_flags, show_progress, warn
+from enose.cli.train import add_training_flags, load_logs, show_progress, warn
 from enose.client.text import printable
 from enose.core.errors import UserError
+from enose.core.replacing import check_replaceable
 
 if TYPE_CHECKING:
     from enose.formats.recording import Recording
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from enose.models.training import Progress
 
 MAX_FOLDS = 50
+# How a report and an export's table of exposures begin, in every release.
+_REPORT_MARK, _EXPORT_MARK = b"<title>enose evaluation", b"log,start,label,"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,6 +62,7 @@ def run(args: argparse.Namespace) -> None:
     if pictured:
         pictures = report.draw(evaluation, model)
         if args.export:
+            _check_export(args.export, pictures)
             report.export(evaluation, pictures, args.export)
             print(printable(f"Wrote {len(pictures)} plots to {args.export}"), file=sys.stderr)
         if args.report:
@@ -77,12 +81,11 @@ def _check(args: argparse.Namespace) -> None:
     if page := args.report:
         if not page.parent.is_dir() and page.parent != args.export:
             raise UserError(f"cannot write {page}: there is no folder {page.parent}")
-        # `--report logs/*.csv`, with the page's name forgotten, would destroy a recording.
-        if page.exists() and not (page.is_file() and page.suffix.lower() in (".html", ".htm")):
-            raise UserError(f"{page} exists and is not a page. Give --report a name.html.")
+        check_replaceable(page, lambda _: _begins_with(page, _REPORT_MARK), "a page from enose")
     if folder := args.export:
         if folder.exists() and not folder.is_dir():
             raise UserError(f"{folder} is a file. Give --export a folder.")
+        _check_export(folder, ())
         for path in args.logs:
             among = path.resolve() if path.is_dir() else None
             if (among and folder.resolve().is_relative_to(among)) or (
@@ -92,6 +95,19 @@ def _check(args: argparse.Namespace) -> None:
                     f"{folder} is among the logs, where its CSV files would pass for logs or "
                     "replace one. Give --export another folder."
                 )
+
+
+def _check_export(folder: Path, pictures: Iterable[str]) -> None:
+    """A folder that holds an export may get a new one. In any other, no file is replaced."""
+    table = folder / "exposures.csv"
+    ours = table.is_file() and _begins_with(table, _EXPORT_MARK)
+    for path in [table, *(folder / f"{name}.{ext}" for name in pictures for ext in ("svg", "csv"))]:
+        check_replaceable(path, lambda _: ours, "from an earlier --export")
+
+
+def _begins_with(path: Path, mark: bytes) -> bool:
+    with path.open("rb") as file:
+        return mark in file.read(1000)
 
 
 def _score(args: argparse.Namespace, progress: "Progress") -> tuple["Evaluation", "Model"]:
@@ -137,13 +153,11 @@ def _distinct(paths: list[Path]) -> Iterator[Path]:
 
 
 def _cross_validate(args: argparse.Namespace, progress: "Progress") -> tuple["Evaluation", "Model"]:
-    from enose.formats.reader import read_logs
     from enose.models.evaluation import FOLDS, cross_validate
     from enose.models.training import train
-    from enose.models.training.logs import relabel
 
     progress("Reading logs", 0)
-    recordings = relabel(read_logs(args.logs, log_options(args)), dict(args.merge), args.drop)
+    recordings = load_logs(args)
     settings = {
         "air": args.air,
         "channels": args.channels,

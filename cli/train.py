@@ -15,8 +15,10 @@ from enose.cli.socket_flag import add_socket_flag
 from enose.client.text import printable
 from enose.core.errors import UserError
 from enose.core.frame import AIR, is_context
+from enose.core.names import listed
 
 if TYPE_CHECKING:
+    from enose.formats.recording import Recording
     from enose.models import Model
     from enose.models.training import Progress
 
@@ -105,24 +107,25 @@ def show_progress() -> Iterator["Progress"]:
     yield name_stage
 
 
-def _check_output(path: Path) -> None:
-    import zipfile
+def load_logs(args: argparse.Namespace) -> list["Recording"]:
+    """The logs, with the labels that the training flags ask for."""
+    from enose.formats.reader import print_note, read_logs
+    from enose.models.training.logs import relabel
 
-    if not path.parent.is_dir():
-        raise UserError(f"cannot write {path}: there is no folder {path.parent}")
-    # `-o logs/*.csv`, with the model's name forgotten, would otherwise destroy a recording.
-    replaceable = path.is_file() and (path.suffix == ".npz" or zipfile.is_zipfile(path))
-    if path.exists() and not replaceable and not (path.is_file() and path.stat().st_size == 0):
-        raise UserError(f"{path} exists and is not a model. Give -o a name such as model.npz.")
+    logs = relabel(read_logs(args.logs, log_options(args)), dict(args.merge), args.drop)
+    if 0 < len(idle := [log.name for log in logs if log.labels.max() < 0]) < len(logs):
+        print_note(
+            printable(f"{listed(idle, 5)}: no row has a label, so there is nothing to learn")
+        )
+    return logs
 
 
 def run(args: argparse.Namespace) -> None:
     if not args.output and not args.activate:
         raise UserError("say where the model goes: -o MODEL, --activate, or both.")
     with loading():
-        from enose.formats.reader import read_logs
+        from enose.core.replacing import check_model_output
         from enose.models.training import train
-        from enose.models.training.logs import relabel
         from enose.workbench.activation import ModelSlot
 
     slot = ModelSlot(args.socket) if args.activate else None
@@ -130,12 +133,11 @@ def run(args: argparse.Namespace) -> None:
     if slot and output and output.resolve() == slot.path.resolve():
         output = None  # activation writes it, once it has kept the one before
     if output:
-        _check_output(output)
+        check_model_output(output)
     with show_progress() as progress:
         progress("Reading logs", 0)
-        recordings = relabel(read_logs(args.logs, log_options(args)), dict(args.merge), args.drop)
         model = train(
-            recordings,
+            load_logs(args),
             air=args.air,
             channels=args.channels,
             sniff_s=args.sniff,
@@ -144,6 +146,7 @@ def run(args: argparse.Namespace) -> None:
             warn=warn,
         )
     if output:
+        check_model_output(output)
         model.save(output)
     for line in _summary(model):
         print(printable(line))

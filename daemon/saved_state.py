@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.core.atomic import atomic_write
+from enose.core.replacing import has_array, set_aside
 
 FORMAT_VERSION = 1
 MAX_BREAK_S = 600.0
@@ -104,6 +105,10 @@ class StateFile:
         origin = np.frombuffer(msgspec.json.encode(state.origin), np.uint8)
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
+            if self._path.is_file() and not has_array(self._path, "origin"):
+                log.warning(
+                    "%s held no saved state, and is now %s", self._path, set_aside(self._path)
+                )
             with atomic_write(self._path) as file:
                 np.savez(
                     file, format_version=FORMAT_VERSION, origin=origin, snapshot=state.snapshot

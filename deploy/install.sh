@@ -61,6 +61,8 @@ take_control() {
 }
 
 check_machine() {
+    [[ ! -e $COMMAND || $(readlink $COMMAND) == "$LINK/bin/enose" ]] ||
+        fail "$COMMAND was not made by this installer. Move it away."
     # Not uname: a Pi runs the 32-bit OS on a 64-bit kernel.
     [[ $(getconf LONG_BIT) == 64 ]] ||
         fail "this OS is 32-bit, and numba, which compiles enose's kernel, is published only for" \
@@ -138,7 +140,14 @@ check_release() {
     fi
 }
 
+# People add their own board to the rule. udev reads only names that end in .rules.
+keep_edited_rule() {
+    [[ ! -f $RULE ]] || cmp --silent $RULE $LINK/share/70-enose.rules ||
+        { mv --backup=numbered $RULE $RULE.edited && say "Your edited rule is now $RULE.edited."; }
+}
+
 switch_to() {
+    keep_edited_rule
     install -D -m 644 -t $UNITS "$1"/share/systemd/*.service
     install -D -m 644 "$1/share/70-enose.rules" $RULE
     mkdir -p "${COMMAND%/*}"
@@ -250,6 +259,7 @@ uninstall() {
         rm "$UNITS/$unit"
     done
     [[ $(readlink $COMMAND) != "$LINK/bin/enose" ]] || rm $COMMAND
+    keep_edited_rule
     rm -rf $LINK $RELEASES $RULE $CACHE /run/enose
     systemctl daemon-reload
 }

@@ -1,13 +1,16 @@
 """Putting a model into the running daemon. The daemon only reads; every write happens here."""
 
 import fcntl
+import filecmp
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from enose.client import Client, Refused
 from enose.core.errors import UserError
+from enose.core.replacing import is_model, set_aside
 from enose.models import Model
 
 
@@ -24,7 +27,11 @@ class ModelSlot:
                 " configuration, and restart it."
             )
         self.path = Path(named)
-        self.previous = self._beside("previous")
+        self.previous = self.path.with_name(f"{self.path.stem}.previous{self.path.suffix}")
+        # Only renames touch the lasting names: a link there is replaced, and never written through.
+        self._incoming, self._outgoing, self._displaced = (
+            self.path.with_name(f".{self.path.name}.{word}") for word in ("new", "old", "older")
+        )
         if not self.path.parent.is_dir():
             raise UserError(
                 f"the daemon's model belongs in {self.path.parent}. Create that folder."
@@ -51,59 +58,69 @@ class ModelSlot:
             return model, self._swap(model, folder)
 
     def _swap(self, model: Model, folder: int) -> Path | None:
+        """At every instant the old model is in place, or in the previous one's, or in both."""
         with Client(self._socket_path) as client:
             model.columns(client.status()["channels"], "the daemon")
         old = None
         with suppress(UserError):
             old = Model.load(self.path)
-        # Only renames touch the lasting names: a link there is replaced, and never written through.
-        incoming, outgoing = (self.path.with_name(f".{self.path.name}.{w}") for w in ("new", "old"))
-        for left_by_a_crash in (incoming, outgoing):
-            left_by_a_crash.unlink(missing_ok=True)
+        kept, placed = None, None
         try:
-            self._write(model, incoming)
-            if old:
-                self._write(old, outgoing)
-        except BaseException:
-            incoming.unlink(missing_ok=True)
-            raise
-        if not old and os.path.lexists(self.path):
-            self.path.rename(outgoing)
-        try:
-            incoming.replace(self.path)
+            model.save(self._incoming)
+            self._share(self._incoming)
+            if old and old.digest != model.digest:
+                kept = self._keep_as_previous(folder)
+            elif not old and os.path.lexists(self.path):
+                kept = set_aside(self.path)  # it must not displace a good model to go back to
+            placed = self._incoming.replace(self.path)
             os.fsync(folder)
             self._reload(model)
         except BaseException as error:
-            self._roll_back(outgoing, folder)
+            if kept:
+                kept.replace(self.path)
+            elif placed and not old:
+                self.path.unlink()
+            self._tidy(folder)
+            with suppress(UserError), Client(self._socket_path) as client:
+                client.reload()  # clears the error from its status
             if isinstance(error, UserError):
                 verb = "refused the model" if isinstance(error, Refused) else "did not take it"
                 raise UserError(f"nothing has changed, for the daemon {verb}: {error}") from None
             raise
-        if not os.path.lexists(outgoing) or (old and old.digest == model.digest):
-            outgoing.unlink(missing_ok=True)
-            return None
-        # A file that is no model must not displace a good one to go back to.
-        kept = outgoing.replace(self.previous if old else self._beside("unusable"))
-        os.fsync(folder)
+        self._displaced.unlink(missing_ok=True)
         return kept
+
+    def _keep_as_previous(self, folder: int) -> Path:
+        """The one that was previous waits under a hidden name until the swap has succeeded."""
+        with self.path.open("rb") as old, self._outgoing.open("xb") as copy:
+            shutil.copyfileobj(old, copy)
+        self._share(self._outgoing)
+        if self.previous.is_file() and is_model(self.previous):
+            self.previous.replace(self._displaced)
+        elif os.path.lexists(self.previous):
+            set_aside(self.previous)
+        self._outgoing.replace(self.previous)
+        os.fsync(folder)
+        return self.previous
+
+    def _tidy(self, folder: int) -> None:
+        """After a swap that failed or was killed. One that never took place displaces nothing."""
+        if self._displaced.exists() and (
+            not self.previous.exists()
+            or (self.path.exists() and filecmp.cmp(self.path, self.previous, shallow=False))
+        ):
+            self._displaced.replace(self.previous)
+        for path in (self._incoming, self._outgoing, self._displaced):
+            path.unlink(missing_ok=True)
+        os.fsync(folder)
 
     def _reload(self, model: Model) -> None:
         with Client(self._socket_path) as client:
             if client.reload()["model"]["hash"] != model.digest:
                 raise UserError(f"it sees another file at {self.path}. Is it in a container?")
 
-    def _roll_back(self, outgoing: Path, folder: int) -> None:
-        if os.path.lexists(outgoing):
-            outgoing.replace(self.path)
-        else:
-            self.path.unlink(missing_ok=True)
-        os.fsync(folder)
-        with suppress(UserError), Client(self._socket_path) as client:
-            client.reload()  # clears the error from its status
-
-    def _write(self, model: Model, path: Path) -> None:
-        """Readable by the folder's group, which is the service's, whatever the umask."""
-        model.save(path)
+    def _share(self, path: Path) -> None:
+        """Make it readable by the folder's group, which is the service's, whatever the umask."""
         file = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
         try:
             with suppress(PermissionError):
@@ -113,14 +130,12 @@ class ModelSlot:
         finally:
             os.close(file)
 
-    def _beside(self, word: str) -> Path:
-        return self.path.with_name(f"{self.path.stem}.{word}{self.path.suffix}")
-
     @contextmanager
     def _locked(self) -> Iterator[int]:
         folder = os.open(self.path.parent, os.O_RDONLY)
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
+            self._tidy(folder)
             yield folder
         finally:
             os.close(folder)

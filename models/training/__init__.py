@@ -69,7 +69,7 @@ def train(
         sniff = None
         if sniff_s is not None:
             report("Fitting the sniff model", 0.0)
-            sniff = train_sniff(recordings, sniff_s, channels=channels)
+            sniff = train_sniff(recordings, sniff_s, channels=channels, notify=warn)
         # A limit on channels is a limit on sensors, so both models must choose the same ones.
         among = sniff.used if sniff and channels else None
         model = _train_frames(folds, counts, channels, among, report)

@@ -58,6 +58,18 @@ def test_a_whole_file_comes_back_and_a_torn_or_newer_one_is_ignored(tmp_path, mo
     asyncio.run(scenario())
 
 
+def test_a_file_that_is_no_saved_state_is_kept(tmp_path):
+    (path := tmp_path / "log.csv").write_text("precious")
+
+    async def scenario():
+        for _ in range(2):
+            await StateFile(path).save(SAVED)
+
+    asyncio.run(scenario())
+    assert {file.name for file in tmp_path.iterdir()} == {"log.csv", "log.unusable.csv"}
+    assert (tmp_path / "log.unusable.csv").read_text() == "precious"
+
+
 def test_a_file_that_cannot_be_written_is_logged_once(tmp_path, caplog):
     async def scenario():
         file = StateFile(tmp_path)

@@ -1,6 +1,7 @@
 """`enose train`, `inspect` and `classify`."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -81,18 +82,45 @@ def test_air_names_the_clean_class_and_its_absence_is_said(enose, tmp_path):
         ([f"odor{n}" for n in range(129)], [], "the limit is 128"),
     ],
 )
-def test_a_failed_train_says_why_and_leaves_the_old_model(enose, tmp_path, labels, flags, message):
-    (path := tmp_path / "model.npz").write_bytes(b"old")
+def test_a_failed_train_says_why_and_leaves_the_old_model(
+    enose, model_path, tmp_path, labels, flags, message
+):
+    (path := tmp_path / "model.npz").write_bytes(model_path.read_bytes())
     status, _, err = enose("train", write_log(tmp_path / "log.csv", labels), "-o", path, *flags)
     assert status == 1 and message in err
-    assert path.read_bytes() == b"old"
+    assert path.read_bytes() == model_path.read_bytes()
 
 
-def test_train_never_writes_over_a_log(enose, tmp_path):
+@pytest.mark.parametrize("name", ["log.csv", "backup.zip", "data.npz", "notes.npz"])
+def test_train_replaces_nothing_but_a_model(enose, tmp_path, name):
     log = write_log(tmp_path / "log.csv", ["air"] * 20 + ["mint"] * 20)
-    before = log.read_bytes()
-    status, _, err = enose("train", log, "-o", log)
-    assert status == 1 and "is not a model" in err and log.read_bytes() == before
+    shutil.make_archive(tmp_path / "backup", "zip", tmp_path, "log.csv")
+    np.savez(tmp_path / "data.npz", facts=[1])
+    (tmp_path / "notes.npz").write_text("notes")
+    before = (tmp_path / name).read_bytes()
+    status, _, err = enose("train", log, "-o", tmp_path / name)
+    assert status == 1 and "is not a model" in err and (tmp_path / name).read_bytes() == before
+
+
+def test_train_warns_of_a_copy_and_withholds_an_accuracy_that_means_nothing(enose, tmp_path):
+    log = write_log(tmp_path / "log.csv", ["air"] * 6 + ["mint"] * 6 + ["rose"] * 6)
+    shutil.copy(log, tmp_path / "twin.csv")
+    write_log(tmp_path / "idle.csv", [""] * 9)
+    status, out, err = enose("train", tmp_path, "-o", tmp_path / "model.npz")
+    warnings = [line for line in err.splitlines() if line.startswith("warning: ")]
+    assert status == 0 and "twin.csv is a copy" in warnings[0] and "18 labelled rows" in warnings[1]
+    assert "idle.csv: no row has a label" in err
+    assert "%" not in out and "not to be trusted" in out
+
+
+def test_train_merges_and_drops_labels_and_says_what_it_held_out(enose, simulated_logs, tmp_path):
+    for number, log in enumerate(simulated_logs):
+        (folder := tmp_path / f"unit{number % 2}").mkdir(exist_ok=True)
+        shutil.copy(log, folder)
+    flags = ["--merge", "solvent=acetone,toluene", "--drop", "ethanol", "--hold-out", "folder"]
+    status, out, err = enose("train", tmp_path, "-o", tmp_path / "model.npz", *flags)
+    assert status == 0 and "warning:" not in err
+    assert "Classes:  air, solvent\n" in out and "with whole folders held out" in out
 
 
 def test_classify_gives_one_reading_per_row_and_starts_each_log_afresh(

@@ -106,6 +106,36 @@ def test_a_damaged_file_is_kept_aside_and_the_previous_model_stays(slot, variant
     assert main(["activate", variant("third")]) == 0
     assert slot.with_name("model.unusable.npz").read_bytes() == b"damaged"
     assert Model.load(slot.with_name("model.previous.npz")).classes[-1] == "first"
+    slot.write_bytes(b"again")
+    assert main(["activate", variant("third")]) == 0
+    assert slot.with_name("model.unusable.npz").read_bytes() == b"damaged"
+    assert slot.with_name("model.unusable-2.npz").read_bytes() == b"again"
+
+
+@pytest.mark.parametrize("back", [False, True])
+def test_a_kill_at_any_instant_loses_no_model(slot, variant, monkeypatch, tmp_path, back):
+    for name in ("first", "second"):
+        main(["activate", variant(name)])
+    argument, new = ("--previous", "first") if back else (variant("third"), "third")
+    instants, replace = [], Path.replace
+
+    def replace_and_copy_the_folder(path, target):
+        result = replace(path, target)
+        instants.append(shutil.copytree(slot.parent, tmp_path / str(len(instants))))
+        return result
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", replace_and_copy_the_folder)
+        assert main(["activate", argument]) == 0
+    assert len(instants) >= 3
+    for instant in instants:
+        running, *previous = (Model.load(p).classes[-1] for p in sorted(instant.glob("model*")))
+        assert "second" in (running, *previous)
+        shutil.rmtree(slot.parent)
+        shutil.copytree(instant, slot.parent)
+        assert main(["activate", "--previous"]) == 0
+        pair = ("first", "second") if running == "second" else ("second", new)
+        assert files(slot) == dict(zip(["model.npz", "model.previous.npz"], pair, strict=True))
 
 
 def test_a_link_is_replaced_and_its_target_is_left_alone(slot, variant):

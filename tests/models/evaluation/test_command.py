@@ -155,6 +155,32 @@ def test_mistakes_are_named_and_harm_no_log(
     assert log.read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["index.html", "exposures.csv", "timeline.csv"])
+def test_a_page_or_a_table_of_the_users_is_never_replaced(
+    name, model_path, simulated_logs, tmp_path, capsys
+):
+    (tmp_path / name).write_text("mine")
+    flags = ["--model", model_path, "--export", tmp_path, "--report", tmp_path / "index.html"]
+    assert main(["evaluate", *map(str, [simulated_logs[0], *flags])]) == 1
+    assert f"{name} exists" in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_an_earlier_report_and_export_are_replaced(model_path, simulated_logs, tmp_path, evaluate):
+    flags = ["--model", model_path, "--export", tmp_path, "--report", tmp_path / "index.html"]
+    for log in simulated_logs[:2]:
+        evaluate(log, *flags)
+        assert log.name in (tmp_path / "exposures.csv").read_text()
+
+
+def test_a_given_model_scores_a_copy_once_and_drops_labels(
+    model_path, simulated_logs, tmp_path, evaluate
+):
+    (copy := tmp_path / "copy.csv").write_bytes(simulated_logs[0].read_bytes())
+    figures = evaluate(simulated_logs[0], copy, "--model", model_path, "--drop", "toluene")
+    assert figures["logs"] == 1 and "toluene" not in figures["frames"]["confusion"]["labels"]
+
+
 def test_unlabelled_logs_are_refused_with_what_to_do(model_path, tmp_path, capsys):
     logs = save(tmp_path, [simulate_recording([("", 30)])])
     assert main(["evaluate", *logs, "--model", str(model_path)]) == 1
