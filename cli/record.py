@@ -30,6 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         " if there is one, or else here)",
     )
     add("--sample", default="1", metavar="NAME", help="the bottle or batch (default: 1)")
+    add(
+        "--amount",
+        type=number_in(1e-12, 10**12),
+        metavar="NUMBER",
+        help="how much of the odor the samples have, in a unit of your own",
+    )
     add("--seconds", **seconds, help="stop after recording this long")
     add(
         "--patience",
@@ -83,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
         if args.daily:
             logs = DailyLogs(args.output, round((args.max_mb or 2000) * 1e6), notes.say)
         else:
-            logs = Logs(args.output or _default_folder(first.get("model_path")))
+            logs = Logs(args.output or _default_folder(first.get("model_path")), args.amount)
         labels = Labels(label)
         if odors and not args.keys:
             given = {"rounds": args.rounds, "air_s": args.air, "exposure_s": args.exposure}
@@ -156,6 +162,8 @@ def _check_mode(args: argparse.Namespace, odors: list[str], with_screen: bool) -
         raise UserError("--keys needs a terminal. In a script, use --switch or --label.")
     if args.keys and len(odors) > MAX_KEYS:
         raise UserError(f"there are keys for {MAX_KEYS} odors. Record the rest in a second run.")
+    if args.amount and not (odors or args.keys or (args.label or AIR).casefold() != AIR):
+        raise UserError("--amount needs an odor, as in `enose record ethanol --amount 5`.")
     if args.max_mb and not args.daily:
         raise UserError("--max-mb goes with --daily.")
     if args.daily and (not args.output or args.output.suffix.casefold() == ".csv"):

@@ -38,13 +38,14 @@ def has_rows(path, count):
 
 def test_a_script_gets_a_labelled_log_and_its_path(capsys):
     before = time.time()
-    assert main(["record", "--label", "=tea, green", "--sample", "b2", "--seconds", "0.3"]) == 0
+    flags = ["--label", "=tea, green", "--sample", "b2", "--amount", "2.5", "--seconds", "0.3"]
+    assert main(["record", *flags]) == 0
     path = Path(capsys.readouterr().out.strip())
     log = read_log(path)
     assert path.parent == Path("logs")
     assert (log.label_names, log.sample_names) == (("=tea, green",), ("b2",))
     assert "'=tea" in path.read_text()
-    assert len(log.channels) == 22 and (log.labels == 0).all()
+    assert len(log.channels) == 22 and (log.labels == 0).all() and (log.amounts == 2.5).all()
     assert before - 1 < log.time_s[0] <= log.time_s[-1] < time.time()
 
 
@@ -82,6 +83,7 @@ def test_the_switch_gets_each_name_as_text_and_ends_on_air(folder):
         (["--label", "a\x1b[2J"], "control character"),
         (["--keys", "tea"], "needs a terminal"),
         (["--label", "tea", "--rounds", "2"], "--rounds is for the guide"),
+        (["--label", "Air", "--amount", "5"], "--amount needs an odor"),
         (["--daily"], "needs a folder"),
         (["--socket", "none.sock"], "no daemon"),
         (["tea", "--switch", "echo jammed; exit 3"], "status 3: 'jammed'"),

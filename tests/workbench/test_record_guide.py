@@ -4,6 +4,7 @@ import pytest
 from recording_bench import Bench, rows_of, stretches
 
 from enose.core.errors import UserError
+from enose.workbench.record.log import Logs
 from enose.workbench.record.rest import Response, Trend
 
 ODORS = ["acetone", "ethanol", "toluene"]
@@ -74,6 +75,16 @@ def test_the_wait_for_a_late_sample_has_no_label(tmp_path):
     assert [end - start for label, start, end in stretches(rows) if label == "ethanol"] == [
         pytest.approx(30, abs=1)
     ]
+
+
+def test_only_rows_that_keep_an_odor_have_the_amount(tmp_path):
+    bench = Bench(tmp_path, odors=["ethanol"], logs=Logs(tmp_path, amount=5))
+    bench.until_prompt("PRESENT")
+    bench.wait(20)
+    rows = bench.run_out()
+    cells = {(row["label"], row["amount"]) for row in rows}
+    assert cells == {("", ""), ("air", ""), ("ethanol", "5.0")}
+    assert all(all(list(row.values())[4:]) for row in rows)
 
 
 def test_a_sample_that_comes_during_air_is_not_labelled_air(tmp_path):

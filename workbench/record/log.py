@@ -12,19 +12,24 @@ from pathlib import Path
 
 from enose.core.atomic import atomic_write
 from enose.core.errors import UserError
+from enose.core.frame import AIR
 from enose.formats.writer import LogWriter
 
 SYNC_EVERY_S = 0.5
 
 
 class LogFile:
-    """A new log at the first of `paths` that is free."""
+    """A new log at the first of `paths` that is free. Each odor's rows get the `amount`."""
 
-    def __init__(self, paths: Iterable[Path], channels: Sequence[str]) -> None:
-        self.channels = list(channels)
+    def __init__(
+        self, paths: Iterable[Path], channels: Sequence[str], amount: float | None = None
+    ) -> None:
+        self.channels, self._amount = list(channels), amount
         self.size = 0
         self._text = io.StringIO()  # the header waits here, to go out with the first row
-        self._writer = LogWriter(self._text, channels, with_sample=True)
+        self._writer = LogWriter(
+            self._text, channels, with_sample=True, with_amount=amount is not None
+        )
         for self.path in paths:
             with suppress(FileExistsError):
                 self._fd = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
@@ -38,7 +43,8 @@ class LogFile:
         self._syncer.start()
 
     def write(self, time_s: float, label: str, values: Iterable[float | None], sample: str) -> None:
-        self._writer.write(time_s, label, values, sample)
+        amount = None if label in ("", AIR) else self._amount
+        self._writer.write(time_s, label, values, sample, amount)
         data = self._text.getvalue().encode()
         self._text.seek(0)
         self._text.truncate()
@@ -60,10 +66,12 @@ class LogFile:
             with self.path.open("rb") as old, atomic_write(self.path) as new:
                 new.write(old.readline())
                 for line in old:
-                    time_cell = line[: line.index(b",")]
-                    if float(time_cell) >= from_s:
-                        values = next(csv.reader([line.decode()]))[3:]
-                        line = b",".join([time_cell, b"", b"", ",".join(values).encode()]) + b"\n"
+                    if float(line[: line.index(b",")]) >= from_s:
+                        time_cell, *cells = next(csv.reader([line.decode()]))
+                        blanks = [""] * (len(cells) - len(self.channels))
+                        line = (
+                            ",".join([time_cell, *blanks, *cells[len(blanks) :]]).encode() + b"\n"
+                        )
                     new.write(line)
                 size = new.tell()
             with self._lock:
@@ -111,7 +119,8 @@ class LogFile:
 class Logs:
     """Where a recording goes: one named file, or new files in a folder, made when a row comes."""
 
-    def __init__(self, target: Path) -> None:
+    def __init__(self, target: Path, amount: float | None = None) -> None:
+        self._amount = amount
         self.paths: list[Path] = []
         self.file: LogFile | None = None
         self._named = target if target.suffix.casefold() == ".csv" and not target.is_dir() else None
@@ -132,7 +141,7 @@ class Logs:
         self, time_s: float, label: str, values: dict[str, float | None], sample: str
     ) -> None:
         if not self.file:
-            self.file = LogFile(self._names(time_s), list(values))
+            self.file = LogFile(self._names(time_s), list(values), self._amount)
             self._opened(self.file)
         self.file.write(time_s, label, values.values(), sample)
 
