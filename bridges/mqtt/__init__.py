@@ -35,7 +35,8 @@ class MqttBridge:
         self._claim = f"{time.time():017.6f} {secrets.token_hex(4)}"  # the oldest sorts first
         self._link: Link | None = None
         availability = self._publisher.availability_topic
-        topics = [topic for topic in (self._claim_topic, availability, self._birth_topic) if topic]
+        wanted = (self._claim_topic, availability, self._publisher.reading_topic, self._birth_topic)
+        topics = [topic for topic in wanted if topic]
         self._dialer = Dialer(broker, (availability, "offline"), topics)
 
     def run(self, socket_path: str) -> None:
@@ -81,8 +82,9 @@ class MqttBridge:
             message = link.inbox.popleft()
             heard = (message.topic, message.payload)
             if message.retain:
-                continue
-            if message.topic == self._claim_topic:
+                if message.topic == self._publisher.reading_topic:  # an earlier version left it
+                    link.publish(message.topic, "")
+            elif message.topic == self._claim_topic:
                 self._settle_claim(link, bytes(message.payload))
             elif heard == (self._birth_topic, b"online"):
                 self._publisher.repeat()

@@ -19,13 +19,14 @@ ODOR = (
     f"value_json.odor ~ ('{RESERVED_SUFFIX}' if value_json.odor in {RESERVED} else '')"
     f" if value_json.odor else ({STATE})"
 )
-DETECTED = "{'odor': 'ON', 'unknown': 'ON', 'air': 'OFF'}.get(value_json.state)"
+DETECTED = "{true: 'ON', false: 'OFF'}.get(value_json.detected)"
+INTENSITY = "none if value_json.intensity is none else value_json.intensity | round(2)"
 CONFIDENCE = "none if value_json.confidence is none else (100 * value_json.confidence) | round(1)"
 PROBLEM = "'ON' if value_json.faults or value_json.state == 'fault' else 'OFF'"
 
 
 def discovery(
-    prefix: str, name: str, root: str, classes: list[str], expire_after_s: int
+    prefix: str, name: str, root: str, classes: list[str], expire_after_s: int, amounts: bool
 ) -> dict[str, dict[str, Any]]:
     """Each entity's configuration by its topic, for a nose that publishes under `root`."""
     node = _node_id(name)
@@ -61,6 +62,14 @@ def discovery(
             state_class="measurement",
             suggested_display_precision=0,
         ),
+        entity(
+            "sensor",
+            "Intensity",
+            INTENSITY,
+            icon="mdi:waves",
+            state_class="measurement",
+            suggested_display_precision=1,
+        ),
         entity("binary_sensor", "Odor detected", DETECTED, icon="mdi:scent"),
         entity(
             "binary_sensor",
@@ -72,6 +81,9 @@ def discovery(
             json_attributes_template="{{ {'faults': value_json.faults} | tojson }}",
         ),
     ]
+    if amounts:  # most noses never give one, and would show an entity that is always unknown
+        keys = {"icon": "mdi:beaker-outline", "state_class": "measurement"}
+        entities.append(entity("sensor", "Amount", "value_json.amount", **keys))
     return dict(entities)
 
 

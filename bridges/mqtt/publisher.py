@@ -10,22 +10,24 @@ from enose.bridges.mqtt.homeassistant import discovery
 from enose.client.follow import Message
 
 HEARTBEAT_S = 60
-CONFIDENCE_STEP = 0.05
-CONFIDENCE_EVERY_S = 2.0
+# A number is news once it has moved by the larger of these: a step, and a share of itself.
+STEPS = {"confidence": (0.05, 0.0), "intensity": (0.25, 0.1), "amount": (0.0, 0.1)}
+NUMBERS_EVERY_S = 2.0
 # Home Assistant drops a reading that comes while it is still setting up an entity.
 AFTER_DISCOVERY_S = 3.0
 # Changes wait this long for an absent broker. Older ones would switch things for no present reason.
 BACKLOG_S = 60.0
 BACKLOG_CHANGES = 1000
 
-FIELDS = ("seq", "time", "state", "odor", "confidence", "faults")
+ANSWER = ("state", "odor", "detected", "faults")
+FIELDS = ("seq", "time", *ANSWER, *STEPS)
 
 
 class Outlet(Protocol):
     sent: int
     confirmed: int
 
-    def publish(self, topic: str, payload: str) -> None: ...
+    def publish(self, topic: str, payload: str, retain: bool = True) -> None: ...
 
 
 class Publisher:
@@ -34,6 +36,7 @@ class Publisher:
     def __init__(self, name: str, discovery_prefix: str | None) -> None:
         self.root = f"enose/{name}"
         self.availability_topic = f"{self.root}/availability"
+        self.reading_topic = f"{self.root}/reading"
         self.online = False
         self._name, self._prefix = name, discovery_prefix
         self._status: Message | None = None
@@ -44,6 +47,7 @@ class Publisher:
         self._unconfirmed: deque[tuple[int, float, Message]] = deque()
         self._published: dict[str, str] = {}
         self._announce = True
+        self._has_amounts = False
         self._heartbeat_at = 0.0
 
     def take(self, message: Message, now: float) -> None:
@@ -52,6 +56,8 @@ class Publisher:
             self._status = message
         elif message["type"] == "reading":
             self.online, self._reading = True, message
+            if message.get("amount") is not None and not self._has_amounts:
+                self._has_amounts = self._announce = True
         elif message["type"] == "gone":
             # For those who ignore the availability, the last answer must not stay on the broker.
             self.online = False
@@ -95,27 +101,30 @@ class Publisher:
 
     def _is_change(self, reading: Message, now: float) -> bool:
         last = self._changed
-        if not last or any(
-            reading.get(key) != last.get(key) for key in ("state", "odor", "faults")
-        ):
+        if not last or any(reading.get(key) != last.get(key) for key in ANSWER):
             return True
-        step = abs((reading.get("confidence") or 0.0) - (last.get("confidence") or 0.0))
-        return step >= CONFIDENCE_STEP and now - self._changed_at >= CONFIDENCE_EVERY_S
+        return now - self._changed_at >= NUMBERS_EVERY_S and any(
+            _has_moved(last.get(key) or 0.0, reading.get(key) or 0.0, *STEPS[key]) for key in STEPS
+        )
 
     def _send_discovery(self, outlet: Outlet, prefix: str, model: Message | None) -> None:
         classes = model["classes"] if model else []
-        entities = discovery(prefix, self._name, self.root, classes, 3 * HEARTBEAT_S)
+        entities = discovery(
+            prefix, self._name, self.root, classes, 3 * HEARTBEAT_S, self._has_amounts
+        )
         for topic, entity in entities.items():
             outlet.publish(topic, json.dumps(entity))
 
     def _send_reading(self, outlet: Outlet, reading: Message) -> None:
         fields = {key: reading.get(key) for key in FIELDS}
-        confidence = fields["confidence"]
         if not self.online and reading is self._reading:
             self._send(outlet, "availability", "offline")
-        outlet.publish(f"{self.root}/reading", json.dumps(fields, ensure_ascii=False))
+        # Home Assistant would take a retained reading for a new one, and put off its expiry.
+        outlet.publish(self.reading_topic, json.dumps(fields, ensure_ascii=False), retain=False)
         self._send(outlet, "odor", fields["odor"] or "")
-        self._send(outlet, "confidence", "" if confidence is None else f"{confidence:.2f}")
+        self._send(outlet, "detected", {True: "true", False: "false", None: ""}[fields["detected"]])
+        for key, form in (("confidence", ".2f"), ("intensity", ".2f"), ("amount", ".4g")):
+            self._send(outlet, key, "" if fields[key] is None else format(fields[key], form))
         self._send(outlet, "faults", json.dumps(fields["faults"], ensure_ascii=False))
         self._send(outlet, "state", reading["state"])
 
@@ -123,3 +132,7 @@ class Publisher:
         if self._published.get(leaf) != payload:
             self._published[leaf] = payload
             outlet.publish(f"{self.root}/{leaf}", payload)
+
+
+def _has_moved(old: float, new: float, step: float, share: float) -> bool:
+    return new != old and abs(new - old) >= max(step, share * abs(old))

@@ -38,6 +38,15 @@ def _reading_metrics(reading: Message) -> Iterator[Metric]:
     yield _gauge("enose_state", "1 for the present state.", "state", states)
     yield _gauge("enose_belief", "The belief in each trained class.", "odor", belief.items())
     yield _gauge("enose_odor", "1 for the odor that the nose names.", "odor", named)
+    if reading.get("detected") is not None:
+        summary = "Whether something other than clean air is there."
+        yield GaugeMetricFamily("enose_detected", summary, int(reading["detected"]))
+    if reading.get("intensity") is not None:
+        summary = "How far the array is from clean air. Detection begins near 1."
+        yield GaugeMetricFamily("enose_intensity", summary, reading["intensity"])
+    if reading.get("amount") is not None:
+        summary = "How much of the named odor, in the unit of the training logs."
+        yield _gauge("enose_amount", summary, "odor", [(reading["odor"], reading["amount"])])
     faults = GaugeMetricFamily(
         "enose_fault", "A device or channel that does not work.", labels=["name", "reason"]
     )

@@ -96,6 +96,17 @@ def test_metrics_follow_the_reading_and_keep_names_as_text(live):
     assert {key: found.get(key) for key in expected} == expected
 
 
+def test_metrics_carry_detection_only_while_the_nose_can_tell(live):
+    keys = ["enose_detected", "enose_intensity", ("enose_amount", "ethanol")]
+    for answer, fields, expected in [
+        ("untrained", {"intensity": 0.1}, [0, 0.1, None]),
+        ("ethanol", {"intensity": 7.5, "amount": 40.0}, [1, 7.5, 40]),
+        ("fault", {}, [None] * 3),
+    ]:
+        feed(live, [0], answer, **fields)
+        assert [metrics(live).get(key) for key in keys] == expected
+
+
 def test_values_disappear_when_frames_stop(live):
     feed(live, [0], "air")
     live.take(reading("fault"), 1)

@@ -94,6 +94,17 @@ def test_an_odor_with_wildcards_stays_in_the_payload(listener, port, socket_path
     assert not [topic for topic, _ in listener.messages if "a/b" in topic]
 
 
+def test_the_broker_keeps_no_reading_not_even_an_old_one(listener, port, socket_path):
+    listener.client.publish("enose/lab/reading", "{}", qos=1, retain=True).wait_for_publish()
+    with scripted_nose(socket_path), bridge(port, socket_path, "--no-discovery"):
+        listener.wait_for(AVAILABILITY, "online")
+        with listening(port) as late:
+            late.client.publish("end", "end", qos=1)  # it comes after all that was retained
+            late.wait_for("end", "end")
+    assert late.heard("enose/lab/state") == ["warming_up"]
+    assert not late.heard("enose/lab/reading")
+
+
 def test_a_late_will_does_not_leave_a_working_nose_offline(listener, port, socket_path):
     with scripted_nose(socket_path), bridge(port, socket_path, "--no-discovery"):
         listener.wait_for(AVAILABILITY, "online")

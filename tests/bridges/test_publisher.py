@@ -15,7 +15,7 @@ class Outlet:
     def __init__(self):
         self.messages, self.sent, self.confirmed = [], 0, 0
 
-    def publish(self, topic, payload):
+    def publish(self, topic, payload, retain=True):
         self.sent += 1
         self.messages.append((topic, payload))
 
@@ -50,6 +50,31 @@ def test_a_restless_confidence_is_sent_every_two_seconds_at_most():
     assert outlet.heard("confidence") == ["0.50", "0.70", "0.90"]
 
 
+def test_an_untrained_nose_says_at_once_that_it_detects_something():
+    quiet, smelly = reading("untrained"), reading("untrained", detected=True, intensity=1.2)
+    outlet = play([(0, quiet), (0.1, smelly), (0.2, reading("fault"))])
+    assert outlet.heard("lab/detected") == ["false", "true", ""]
+    assert outlet.heard("lab/intensity") == ["0.00", "1.20", ""]
+    assert shown_in_home_assistant(smelly, "Odor detected", "Intensity") == ["ON", "1.2"]
+    assert shown_in_home_assistant(quiet, "Odor detected", "Intensity") == ["OFF", "0.0"]
+    assert shown_in_home_assistant(reading("fault"), "Intensity", "Amount") == ["None", "None"]
+
+
+def test_the_intensity_is_sent_when_it_moves_and_not_when_it_wavers():
+    levels = [0.0, 0.2, 0.1, 0.5, 20.0, 21.0, 19.0, 23.0]
+    outlet = play((3 * i, reading("untrained", intensity=x)) for i, x in enumerate(levels))
+    assert outlet.heard("lab/intensity") == ["0.00", "0.50", "20.00", "23.00"]
+
+
+def test_the_amount_gets_its_entity_once_there_is_one():
+    messages = [status(), reading("air"), reading("None", amount=12.5), reading("air")]
+    assert not play(enumerate(messages[:2]), "ha").heard("/amount/config")
+    outlet = play(enumerate(messages), "ha")
+    assert len(outlet.heard("/amount/config")) == 1
+    assert outlet.heard("lab/amount") == ["", "12.5", ""]
+    assert shown_in_home_assistant(messages[2], "Amount") == ["12.5"]
+
+
 def test_a_new_fault_is_a_change():
     outlet = play([(0, reading()), (0.1, reading(faults={"p7": "stuck"}))])
     assert outlet.heard("faults") == ["{}", '{"p7": "stuck"}']
@@ -71,7 +96,7 @@ def test_changes_outlast_a_short_absence_of_the_broker_but_not_a_long_one():
 def test_a_change_that_the_broker_did_not_confirm_is_sent_again():
     publisher = Publisher("lab", None)
     broken = play([(0, reading("acetone")), (1, reading("ethanol"))], publisher=publisher)
-    broken.confirmed = 6  # the first reading's five topics, and the availability
+    broken.confirmed = 9  # the first reading's eight topics, and the availability
     publisher.lose(broken)
     assert play([(2, reading("air"))], publisher=publisher).heard("odor") == ["ethanol", ""]
 
@@ -87,15 +112,17 @@ def test_discovery_follows_each_new_model():
     ]
 
 
-def shown_in_home_assistant(message):
-    entities = discovery("ha", "lab", "enose/lab", ["air", "None", "unavailable", *AWKWARD], 180)
+def shown_in_home_assistant(message, *names):
+    entities = discovery(
+        "ha", "lab", "enose/lab", ["air", "None", "unavailable", *AWKWARD], 180, True
+    )
     value = json.loads(play([(0, message)]).heard("reading")[0])
     shown = {}
     for entity in entities.values():
         template = jinja2.Template(entity["value_template"], undefined=jinja2.StrictUndefined)
         shown[entity["name"]] = text = template.render(value_json=value)
         assert text in entity.get("options", [text])
-    return [shown[name] for name in ("State", "Odor", "Confidence", "Odor detected", "Problem")]
+    return [shown[name] for name in names]
 
 
 @pytest.mark.parametrize(
@@ -112,11 +139,14 @@ def shown_in_home_assistant(message):
     ],
 )
 def test_home_assistant_shows_no_reserved_state_and_keeps_names_as_text(message, shown):
-    assert shown_in_home_assistant(message) == shown
+    names = ("State", "Odor", "Confidence", "Odor detected", "Problem")
+    assert shown_in_home_assistant(message, *names) == shown
 
 
 def test_discovery_topics_are_legal_and_distinct_for_any_names():
-    found = [discovery("ha", name, "enose/x", AWKWARD, 180) for name in ("lab 1", "lab_1", "labé1")]
+    found = [
+        discovery("ha", name, "enose/x", AWKWARD, 180, True) for name in ("lab 1", "lab_1", "labé1")
+    ]
     topics = {topic for entities in found for topic in entities}
-    assert len(topics) == len({e["unique_id"] for each in found for e in each.values()}) == 15
+    assert len(topics) == len({e["unique_id"] for each in found for e in each.values()}) == 21
     assert all(re.fullmatch(r"ha/\w+/[\w-]+/[\w-]+/config", topic, re.ASCII) for topic in topics)

@@ -43,6 +43,9 @@ def reading(answer="air", confidence=0.9, seq=0, **fields):
         "confidence": belief and confidence,
         "belief": belief,
         "faults": {},
+        "detected": None if answer in ("warming_up", "fault") else is_odor or answer == "unknown",
+        "intensity": None if answer in ("warming_up", "fault") else 0.0,
+        "amount": None,
         **fields,
     }
 
