@@ -1,4 +1,4 @@
-"""What `enose mqtt` and `enose web` share as long-running processes."""
+"""What the commands that run as services beside the daemon share."""
 
 import logging
 import signal

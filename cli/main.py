@@ -26,6 +26,7 @@ COMMANDS = {
     "reload": "make the daemon read its model again",
     "rebaseline": "declare that the sensors are in clean air now",
     "sniff": "give one verdict on a whole exposure",
+    "sampler": "sniff at the press of a button, with a pump, a valve and LEDs",
     "mqtt": "publish readings to an MQTT broker and Home Assistant",
     "feed": "bring sensors' values from an MQTT broker to the daemon",
     "web": "serve a live page and Prometheus metrics",

@@ -4,9 +4,11 @@ import argparse
 import math
 import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from enose.cli.bridging import needs_extra
 from enose.cli.flag_types import number_in
 from enose.cli.socket_flag import add_socket_flag
 from enose.client.text import printable
@@ -55,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COMMAND",
         help="a shell command that presents $ENOSE_ODOR, which is an odor or air",
     )
+    add("--sampler", type=Path, metavar="FILE", help="run the cycle of this `enose sampler` file")
     add = parser.add_argument_group("without the guide").add_argument
     add("--keys", action="store_true", help="choose the label by key (the default with no odors)")
     add("--label", metavar="NAME", help="give every row this label; '' gives none")
@@ -81,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     odors, label, sample = _names(args)
     _check_mode(args, odors, with_screen)
     notes = Notes()
-    with Follower(args.socket, ("frames", "watch")) as follower:
+    with Follower(args.socket, ("frames", "watch")) as follower, ExitStack() as stack:
         first = follower.receive() or {}
         if first["type"] == "gone" and not args.daily:
             raise UserError(first["message"])
@@ -95,10 +98,15 @@ def run(args: argparse.Namespace) -> int:
             given = {"rounds": args.rounds, "air_s": args.air, "exposure_s": args.exposure}
             chosen = {name: value for name, value in given.items() if value}
             plan = Plan(odors, patience_s=args.patience, seed=args.seed, **chosen)
-            labels = Guide(plan, logs, Switch(args.switch), notes.say)
+            if args.sampler:
+                with needs_extra("sampler"):
+                    from enose.workbench.sampler.labels import sampled_labels
+                labels = stack.enter_context(sampled_labels(args.sampler, plan, logs, notes.say))
+            else:
+                labels = Guide(plan, logs, Switch(args.switch), notes.say)
         elif args.keys or (with_screen and args.label is None):
             labels = KeyLabels(odors, notes.say)
-        has_end = args.seconds or isinstance(labels, Guide)
+        has_end = args.seconds or (odors and not args.keys)
         recorder = Recorder(
             logs,
             labels,
@@ -155,9 +163,11 @@ def _check_mode(args: argparse.Namespace, odors: list[str], with_screen: bool) -
 
     if bool(odors or args.keys) + (args.label is not None) + args.daily > 1:
         raise UserError("give only one of: odors or --keys, --label, --daily.")
-    for flag in ("rounds", "air", "exposure", "seed", "switch"):
+    for flag in ("rounds", "air", "exposure", "seed", "switch", "sampler"):
         if getattr(args, flag) is not None and (args.keys or not odors):
             raise UserError(f"--{flag} is for the guide, as in `enose record coffee tea`.")
+    if args.sampler and (args.air or args.exposure or args.switch):
+        raise UserError("--sampler's file takes the place of --air, --exposure and --switch.")
     if args.keys and not with_screen:
         raise UserError("--keys needs a terminal. In a script, use --switch or --label.")
     if args.keys and len(odors) > MAX_KEYS:

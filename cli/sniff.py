@@ -10,7 +10,7 @@ from typing import Any
 from enose.cli.log_flags import add_log_flags, log_options
 from enose.cli.socket_flag import add_socket_flag
 from enose.client import Client
-from enose.client.text import printable
+from enose.client.text import describe_verdict, printable
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     if args.model or args.at is not None:
         raise UserError("--model and --at go with a LOG. A live sniff uses the daemon's model")
     verdict = _sniff_live(args.socket)
-    print(json.dumps(verdict) if args.json else printable(_describe(verdict)))
+    print(json.dumps(verdict) if args.json else printable(describe_verdict(verdict)))
     return 0
 
 
@@ -98,12 +98,5 @@ def _sniff_logs(args: argparse.Namespace) -> int:
                 place = {"log": str(path), "label": stretch.label or None, "time": stretch.start_s}
                 print(json.dumps(fields | place))
             elif verdict.state != "fault":
-                print(printable(f"{stretch}: {_describe(fields)}"))
+                print(printable(f"{stretch}: {describe_verdict(fields)}"))
     return status
-
-
-def _describe(verdict: dict[str, Any]) -> str:
-    if verdict["state"] == "unknown":
-        return f"unknown ({verdict['note']})"
-    # Rounding must not claim certainty.
-    return f"{verdict['odor'] or verdict['state']} {min(verdict['confidence'], 0.99):.0%}"

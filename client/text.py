@@ -35,3 +35,10 @@ def describe_reading(reading: dict[str, Any]) -> str:
     if reading.get("note"):
         text += f"  {reading['note']}"
     return printable(text)
+
+
+def describe_verdict(verdict: dict[str, Any]) -> str:
+    if verdict["state"] == "unknown":
+        return f"unknown ({verdict['note']})"
+    # Rounding must not claim certainty.
+    return f"{verdict['odor'] or verdict['state']} {min(verdict['confidence'], 0.99):.0%}"

@@ -12,7 +12,8 @@ readonly RULE=/etc/udev/rules.d/70-enose.rules
 readonly CONFIG=/etc/enose/enose.yaml
 readonly DATA=/var/lib/enose
 readonly CACHE=/var/cache/enose
-readonly OPTIONAL_UNITS=(enose-mqtt.service enose-web.service enose-record.service enose-feed.service)
+readonly OPTIONAL_UNITS=(enose-mqtt.service enose-web.service enose-record.service enose-feed.service
+    enose-sampler.service)
 readonly NEEDED_MB=1000
 readonly BAD_CONFIG=78
 
@@ -104,7 +105,7 @@ build_release() {
         fail "pip failed, as shown above. With no network, give --wheels."
     rm -rf "$scratch"
     cp -r "$source_folder"/systemd "$release/share"
-    cp -r "$source_folder"/deploy/{examples,70-enose.rules,install.sh,preflight.py} "$release/share"
+    cp -r "$source_folder"/deploy/{examples,sampler,70-enose.rules,install.sh,preflight.py} "$release/share"
     chmod -R u=rwX,go=rX "$release"
 }
 
@@ -113,6 +114,7 @@ make_user_and_folders() {
     systemd-sysusers - <<END
 g dialout -
 g i2c -
+g gpio -
 u enose - "enose daemon" /nonexistent
 END
     local folder
@@ -158,7 +160,8 @@ switch_to() {
     systemctl daemon-reload
     # A container has no udev.
     if udevadm control --reload 2>/dev/null; then
-        udevadm trigger --settle --subsystem-match=i2c-dev --subsystem-match=tty
+        udevadm trigger --settle --subsystem-match=i2c-dev --subsystem-match=tty \
+            --subsystem-match=gpio
     fi
 }
 
@@ -271,7 +274,7 @@ purge() {
         [[ $answer == [yY]* ]] || fail "nothing was removed."
     fi
     uninstall
-    rm -rf /etc/enose $DATA /etc/systemd/system/enose{,-mqtt,-web,-record,-feed}.service.d
+    rm -rf /etc/enose $DATA /etc/systemd/system/enose{,-mqtt,-web,-record,-feed,-sampler}.service.d
     ! getent passwd enose >/dev/null || userdel enose 2>/dev/null || say "The user enose remains."
     ! getent group enose >/dev/null || groupdel enose
 }

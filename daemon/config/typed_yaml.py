@@ -50,6 +50,7 @@ class Document:
     """A parsed file. Places are msgspec's paths, such as `$.devices[0].port`."""
 
     path: Path
+    page: str = "docs/configuration.md"  # that lists the keys
     _places: dict[str, _Place] = field(default_factory=dict)
     _values: int = 0
 
@@ -110,7 +111,7 @@ class Document:
             advice = "Check the indentation, brackets, quotes and the space after each colon."
             raise self._at(line + 1, f"{error.problem}{context}. {advice}") from None
         if root is None:
-            raise ConfigError(f"{self.path} is empty. It needs at least `devices:`.")
+            raise ConfigError(f"{self.path} is empty. {self.page} lists the keys.")
         return root
 
     def _check_depth(self, depth: int, line: int) -> None:
@@ -187,13 +188,13 @@ class Document:
             elif close := difflib.get_close_matches(key.lower(), keys, 2):
                 advice = f"Did you mean `{'` or `'.join(sorted(close))}`?"
             else:
-                advice = "docs/configuration.md lists the keys."
+                advice = f"{self.page} lists the keys."
             return self.error(f"{where}.{key}", f"unknown key. {advice}")
         if missing := re.fullmatch(r"Object missing required field (`.*`)", problem):
             return self.error(where, f"the key {missing[1]} is missing.")
         if named := re.match(r"`(\w+)`", problem):  # a check across keys starts with the faulty one
             line = self._places.get(f"{where}.{named[1]}", self._places[where]).line
-            return self._at(line, f"{where[2:]}: {problem}.")
+            return self._at(line, f"{where[2:]}: {problem}.".removeprefix(": "))
         place = self._places.get(where)
         if problem.startswith("Expected"):
             problem = re.sub(r"`([\w |]+)`", _type_names, problem.replace(" | null", ""))

@@ -126,4 +126,5 @@ class Requests:
             "channels": model.channels,
             "used": model.used,
             "sniff_seconds": model.sniff.seconds if model.sniff else None,
+            "sniff_baseline_seconds": model.sniff.baseline_s if model.sniff else None,
         }

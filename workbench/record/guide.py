@@ -29,6 +29,15 @@ class Plan:
     patience_s: float = 900.0
     seed: int | None = None
 
+    def turns(self, *blanks: str) -> list["Turn"]:
+        # A fixed order would let the model learn each odor from the remains of the one before.
+        shuffler, odors = random.Random(self.seed), [*self.odors, *blanks]
+        return [
+            Turn(number, odor)
+            for number in range(1, self.rounds + 1)
+            for odor in shuffler.sample(odors, len(odors))
+        ]
+
 
 class Turn(NamedTuple):
     round: int
@@ -44,13 +53,7 @@ class Guide(Labels):
     def __init__(self, plan: Plan, logs: Logs, switch: Switch, say: Say) -> None:
         super().__init__()
         self._plan, self._logs, self._switch, self._say = plan, logs, switch, say
-        # A fixed order would let the model learn each odor from the remains of the one before.
-        shuffler = random.Random(plan.seed)
-        self._turns = deque(
-            Turn(number, odor)
-            for number in range(1, plan.rounds + 1)
-            for odor in shuffler.sample(list(plan.odors), len(plan.odors))
-        )
+        self._turns = deque(plan.turns())
         self._total, self._round = len(self._turns), 1
         self._trend = Trend(plan.air_s / 2)
         self._response: Response | None = None

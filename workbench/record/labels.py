@@ -34,6 +34,9 @@ class Labels:
         """The label of this frame."""
         return self._label
 
+    def tick(self) -> None:
+        """Called several times a second, with frames or without."""
+
     def interrupt(self) -> None:
         """Frames have stopped, or cannot be trusted."""
 

@@ -70,6 +70,7 @@ class Recorder:
             self._pause("Waiting for the daemon", message["message"])
 
     def tick(self, now: float) -> None:
+        self._labels.tick()
         if self.lost > self._reported_lost and now >= self._report_at:
             self._say(f"Frames lost: {self.lost - self._reported_lost:,}. The log has a gap there.")
             self._reported_lost, self._report_at = self.lost, now + REPORT_LOSS_EVERY_S

@@ -15,15 +15,15 @@ TIMEOUT_S = 60.0
 class Switch:
     """Runs the command beside the recording, once for each odor asked for, in their order."""
 
-    def __init__(self, command: str | None) -> None:
-        self._command = command
-        self._wanted: deque[str] = deque()
+    def __init__(self, command: str | None, name: str = "the --switch command") -> None:
+        self._command, self._name = command, name
+        self._wanted: deque[dict[str, str]] = deque()
         self._process: subprocess.Popen[bytes] | None = None
         self._deadline = 0.0
 
-    def to(self, odor: str) -> None:
+    def to(self, odor: str, **variables: str) -> None:
         if self._command:
-            self._wanted.append(odor)
+            self._wanted.append({"ENOSE_ODOR": odor, **variables})
             self.busy()
 
     def busy(self) -> bool:
@@ -39,7 +39,7 @@ class Switch:
             self._process = subprocess.Popen(
                 self._command,
                 shell=True,
-                env=os.environ | {"ENOSE_ODOR": self._wanted.popleft()},
+                env=os.environ | self._wanted.popleft(),
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=subprocess.STDOUT,
@@ -59,8 +59,8 @@ class Switch:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, 9)
                 process.wait()
-                raise UserError(f"the --switch command must end within {TIMEOUT_S:g} s.")
+                raise UserError(f"{self._name} must end within {TIMEOUT_S:g} s.")
             if status:
                 output.seek(max(0, output.seek(0, os.SEEK_END) - 200))
                 said = " ".join(output.read().decode(errors="replace").split())
-                raise UserError(f"the --switch command ended with status {status}: {said!r}")
+                raise UserError(f"{self._name} ended with status {status}: {said!r}")
