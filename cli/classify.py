@@ -3,15 +3,15 @@
 import argparse
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from enose.cli.loading import loading
 from enose.cli.log_flags import add_log_flags, log_options
-from enose.client.text import printable
+from enose.client.text import clock, printable
 from enose.core.episodes import Episode, EpisodeTracker
 from enose.core.errors import UserError
-from enose.core.frame import is_date
 
 if TYPE_CHECKING:
     from enose.formats.recording import Recording
@@ -88,23 +88,17 @@ def _beside_reading(
 
 
 def _print_episodes(path: Path, episodes: list[Episode]) -> None:
-    from datetime import datetime
-
-    def clock(time_s: float) -> str:
-        if is_date(time_s):
-            return f"{datetime.fromtimestamp(time_s):%Y-%m-%d %H:%M:%S}"
-        return f"{time_s:.1f}"
-
     print(printable(str(path)))
     if not episodes:
         print("  no episode of two seconds or more")
         return
-    width = max(8, *(len(clock(episode.end)) for episode in episodes))
+    when = partial(clock, with_day=True, unit="")
+    width = max(8, *(len(when(episode.end)) for episode in episodes))
     print(f"  {'start':>{width}}  {'end':>{width}}   seconds  peak  state    odor")
     for episode in episodes:
         peak = "" if episode.peak_confidence is None else f"{episode.peak_confidence:.0%}"
         print(
-            f"  {clock(episode.start):>{width}}  {clock(episode.end):>{width}}"
+            f"  {when(episode.start):>{width}}  {when(episode.end):>{width}}"
             f"  {episode.duration_s:8.1f}  {peak:>4}  {episode.state:7}"
             f"  {printable(episode.odor or '')}".rstrip()
         )

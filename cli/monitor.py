@@ -10,9 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--step",
         type=number_in(0.1, 3600),
-        default=2.0,
         metavar="SECONDS",
-        help="the time that one character of a trace stands for (default: 2)",
+        help="the time that one character of a trace stands for (default: 2, or a slower frame)",
     )
     parser.add_argument(
         "--once",

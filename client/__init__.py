@@ -1,4 +1,4 @@
-"""A client of the daemon's socket. It needs only the standard library."""
+"""A client of the daemon's socket. `Client` needs only the standard library."""
 
 from enose.client.connection import DEFAULT_SOCKET, Client, DaemonGone, Refused, default_socket
 

@@ -33,7 +33,7 @@ def test_22_channels_beliefs_faults_and_episodes_fit_80_by_24():
     lines = screen(scene)
     text = "\n".join(lines)
     assert max(map(len, lines)) == 80
-    assert lines[0].split() == ["ethanol", "90%", "bench"]
+    assert lines[0].split() == ["ethanol", "90%", "intensity", "0.0,", "detected", "bench"]
     assert set(CHANNELS) <= set(text.split())
     assert text.count("▁▁▁▁▁▇▇▇") == 22
     assert "faults: p7: stuck" in text

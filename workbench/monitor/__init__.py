@@ -29,7 +29,7 @@ def layout(scene: Scene, width: int, height: int, page: int = 0) -> list[Text]:
     return [*lines[: max(height - 1, 1)], panels.fit("q quit", width, "dim")]
 
 
-def monitor(socket_path: str, cell_s: float, once: bool) -> None:
+def monitor(socket_path: str, cell_s: float | None, once: bool) -> None:
     scene = Scene(cell_s)
     with Follower(socket_path, ("frames", "watch")) as follower:
         first: Message = follower.receive() or {}
@@ -38,7 +38,7 @@ def monitor(socket_path: str, cell_s: float, once: bool) -> None:
         scene.take(first, time.monotonic())
         if once or not is_screen(sys.stdout):
             _follow(follower, scene, SNAPSHOT_AFTER_S)
-            while not scene.reading and not scene.outage:
+            while scene.awaits_frame:
                 _follow(follower, scene, KEYS_EVERY_S)
             console = Console()
             text = as_text(layout(scene, console.width, 1000)[:-1], console)

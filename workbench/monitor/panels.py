@@ -9,16 +9,22 @@ from itertools import zip_longest
 from rich.cells import cell_len
 from rich.text import Text
 
-from enose.client.text import describe_faults, printable
+from enose.client.text import clock, describe_faults, duration, printable
 from enose.core.episodes import Episode
-from enose.core.frame import is_date
-from enose.workbench.monitor.scene import Scene
+from enose.workbench.monitor.scene import Scene, shown_state
 
 BLOCKS = "▁▂▃▄▅▆▇"  # no full block, so that rows stay apart
 GUTTER = 2
 NARROWEST_TRACE_ROW = 39
 VALUE_WIDTH = 9
-STATE_COLOURS = {"air": "green", "odor": "magenta", "unknown": "yellow", "fault": "red"}
+UNTRAINED = "No model yet. `enose events` lists what was detected, and `enose teach` names it."
+STATE_COLOURS = {
+    "air": "green",
+    "odor": "magenta",
+    "unknown": "yellow",
+    "detected": "yellow",
+    "fault": "red",
+}
 
 
 def fit(text: str, width: int, style: str = "") -> Text:
@@ -41,13 +47,6 @@ def side_by_side(columns: Sequence[Sequence[Text]], width: int) -> list[Text]:
     return [Text(" " * GUTTER).join(row) for row in rows]
 
 
-def duration(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60:02} min"
-    return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
-
-
 def banner(text: str, aside: str, width: int, colour: str) -> Text:
     aside = printable(aside)[: width // 3] + " "
     style = f"bold reverse {colour}"
@@ -64,13 +63,14 @@ def state_line(scene: Scene, width: int) -> Text:
     state: str = reading["state"]
     wordings: dict[str, str] = {
         "warming_up": f"warming up, {duration(status.get('warmup_left_s', 0))} left",
-        "untrained": "untrained: `enose record`, then `enose train`",
         "unknown": "unknown odor",
     }
     text = wordings.get(state) or state
     if state in ("air", "odor"):
         text = f"{reading['odor'] or state} {reading['confidence']:.0%}"
-    return banner(text, aside, width, STATE_COLOURS.get(state, "blue"))
+    if reading["intensity"] is not None:
+        text += f"   intensity {reading['intensity']:.1f}" + ", detected" * reading["detected"]
+    return banner(text, aside, width, STATE_COLOURS.get(shown_state(reading), "blue"))
 
 
 def trouble(scene: Scene, width: int) -> list[Text]:
@@ -138,6 +138,8 @@ def beliefs(scene: Scene, width: int, height: int) -> list[Text]:
     name_width = min(width // 3, max((cell_len(printable(name)) for name in belief), default=1))
     cells = max(1, width - name_width - 6)
     lines = [rule(f"belief{some}", width)]
+    if scene.reading and scene.reading["state"] == "untrained":
+        lines += wrap(UNTRAINED, width, max(height - 1, 1), "dim")
     for name in shown:
         assert scene.reading
         state = scene.reading["state"]
@@ -159,11 +161,8 @@ def episodes(scene: Scene, width: int, height: int) -> list[Text]:
 
 
 def _episode_row(scene: Scene, episode: Episode, width: int) -> Text:
-    if scene.is_replay and not is_date(episode.start):
-        start = f"{episode.start:6.0f} s"
-    else:
-        offset_s = 0.0 if scene.is_replay else time.time() - scene.now
-        start = time.strftime("%H:%M:%S", time.localtime(episode.start + offset_s))
+    offset_s = 0.0 if scene.is_replay else time.time() - scene.now
+    start = clock(episode.start + offset_s).rjust(8)
     lasted = duration(episode.duration_s).rjust(12)
     name = fit(episode.name, width - len(start + lasted) - 1, STATE_COLOURS.get(episode.state, ""))
     return Text.assemble((f"{start} ", "dim"), name, lasted)

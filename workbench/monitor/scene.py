@@ -7,6 +7,7 @@ from enose.client.follow import Message
 from enose.core.episodes import Episode, EpisodeTracker
 
 CELLS = 240
+CELL_S = 2.0
 EPISODES = 50
 LEVELS = 7
 NOISE_SPANS = 8  # a trace's full height is at least this many steps of noise, so rest looks flat
@@ -52,9 +53,16 @@ class Trace:
         return self._mean if self._count else self.value  # a slow sensor's value still stands
 
 
+def shown_state(reading: Message) -> str:
+    """Without a model, a detection is the one thing that can happen."""
+    untrained = reading["state"] == "untrained"
+    return "detected" if untrained and reading["detected"] else str(reading["state"])
+
+
 class Scene:
-    def __init__(self, cell_s: float = 2.0) -> None:
-        self.cell_s = cell_s
+    def __init__(self, cell_s: float | None = None) -> None:
+        """Without `cell_s`, the traces' pace follows the device's."""
+        self.cell_s, self._follows_device = cell_s or CELL_S, not cell_s
         self.now = 0.0
         self.status: Message = {}  # outlives the daemon, for the name and the layout
         self.reading: Message | None = None
@@ -63,11 +71,19 @@ class Scene:
         self.episodes: deque[Episode] = deque(maxlen=EPISODES)
         self._tracker = EpisodeTracker()
         self._cell: int | None = None
-        self._framed = False
+        self._framed = self._has_values = False
 
     @property
     def is_replay(self) -> bool:
         return self.status.get("source") == "replay"
+
+    @property
+    def awaits_frame(self) -> bool:
+        """Whether values are still to come. If they are late, the daemon says `fault`."""
+        if self.outage or not self.reading:
+            return not self.outage
+        flowing = self.status.get("period_s") and self.reading["state"] != "fault"
+        return bool(flowing) and not self._has_values
 
     def advance(self, now: float) -> None:
         """`now` is monotonic."""
@@ -80,7 +96,7 @@ class Scene:
     def take(self, message: Message, now: float) -> None:
         self.advance(now)
         if message["type"] == "frame":
-            self._framed = True
+            self._framed = self._has_values = True
             self._add(message["values"].items())
         elif message["type"] == "reading":
             self._take_reading(message)
@@ -90,6 +106,10 @@ class Scene:
             if message["source"] != self.status.get("source"):
                 self.episodes.clear()  # their times are on another clock
             self.status, self.outage = message, None
+            period_s = max(CELL_S, round(message.get("period_s") or 0))
+            # A measured period wavers, and each change of pace distorts the cells so far.
+            if self._follows_device and not 0.5 < period_s / self.cell_s < 2:
+                self.cell_s, self._cell = period_s, None
         elif message["type"] == "gone":
             self.outage = "the replay has ended." if message["ended"] else message["message"]
             self.reading, self._tracker = None, EpisodeTracker()
@@ -103,7 +123,7 @@ class Scene:
         self.reading, self._framed = reading, False
         time_s = reading["time"] if self.is_replay else self.now
         episode = self._tracker.add(
-            time_s, reading["state"], reading["odor"], reading["confidence"]
+            time_s, shown_state(reading), reading["odor"], reading["confidence"]
         )
         if episode:
             self.episodes.appendleft(episode)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from enose.client.follow import Message
+from enose.client.text import duration
 from enose.workbench.monitor import panels
 from enose.workbench.monitor.scene import Scene
 from enose.workbench.monitor.terminal import Terminal
@@ -45,12 +46,12 @@ class RecordScreen(Terminal):
         keys = self._labels.keys()
         if recorder.pause and not self._labels.typing:
             left_s = scene.status.get("warmup_left_s") if scene.reading else 0
-            headline = recorder.pause + (f": {panels.duration(left_s)} left" if left_s else "")
+            headline = recorder.pause + (f": {duration(left_s)} left" if left_s else "")
             colour = "blue" if left_s else "red"
             keys = "q quit"
         lost = f", {recorder.lost:,} lost" if recorder.lost else ""
         head = [
-            panels.banner(headline, panels.duration(recorder.recorded_s) + lost, width, colour),
+            panels.banner(headline, duration(recorder.recorded_s) + lost, width, colour),
             panels.fit(f" {detail}", width, "bold"),
             *panels.trouble(scene, width),
         ]
