@@ -15,6 +15,8 @@ COMMANDS = {
     "watch": "print each reading, or each episode",
     "status": "describe the running daemon",
     "monitor": "show channels and beliefs live in the terminal",
+    "events": "list what the nose has noticed",
+    "teach": "name events, train on them and activate the model",
     "record": "record labelled logs from the running daemon",
     "convert": "rewrite a log in enose's own form, or label a stretch of it",
     "simulate": "write simulated logs",

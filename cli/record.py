@@ -62,11 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keys", action="store_true", help="choose the label by key (the default with no odors)")
     add("--label", metavar="NAME", help="give every row this label; '' gives none")
     add("--daily", action="store_true", help="record with no labels and no end, in daily files")
+    add("--events", action="store_true", help="keep a log of each detection, for `enose teach`")
     add(
         "--max-mb",
         type=number_in(0.1, 10**7),
         metavar="MB",
-        help="with --daily: delete the oldest daily files to stay under this (default: 2000)",
+        help="delete the oldest files to stay under this (default: 2000 daily, 200 of events)",
     )
 
 
@@ -84,6 +85,11 @@ def run(args: argparse.Namespace) -> int:
     odors, label, sample = _names(args)
     _check_mode(args, odors, with_screen)
     notes = Notes()
+    if args.events:
+        from enose.workbench.events import record_events
+
+        record_events(args.socket, args.output, args.max_mb, args.seconds, notes.say)
+        return 0
     with Follower(args.socket, ("frames", "watch")) as follower, ExitStack() as stack:
         first = follower.receive() or {}
         if first["type"] == "gone" and not args.daily:
@@ -161,8 +167,8 @@ def _names(args: argparse.Namespace) -> tuple[list[str], str, str]:
 def _check_mode(args: argparse.Namespace, odors: list[str], with_screen: bool) -> None:
     from enose.workbench.record.labels import MAX_KEYS
 
-    if bool(odors or args.keys) + (args.label is not None) + args.daily > 1:
-        raise UserError("give only one of: odors or --keys, --label, --daily.")
+    if bool(odors or args.keys) + (args.label is not None) + args.daily + args.events > 1:
+        raise UserError("give only one of: odors or --keys, --label, --daily, --events.")
     for flag in ("rounds", "air", "exposure", "seed", "switch", "sampler"):
         if getattr(args, flag) is not None and (args.keys or not odors):
             raise UserError(f"--{flag} is for the guide, as in `enose record coffee tea`.")
@@ -174,8 +180,8 @@ def _check_mode(args: argparse.Namespace, odors: list[str], with_screen: bool) -
         raise UserError(f"there are keys for {MAX_KEYS} odors. Record the rest in a second run.")
     if args.amount and not (odors or args.keys or (args.label or AIR).casefold() != AIR):
         raise UserError("--amount needs an odor, as in `enose record ethanol --amount 5`.")
-    if args.max_mb and not args.daily:
-        raise UserError("--max-mb goes with --daily.")
+    if args.max_mb and not (args.daily or args.events):
+        raise UserError("--max-mb goes with --daily or --events.")
     if args.daily and (not args.output or args.output.suffix.casefold() == ".csv"):
         raise UserError("--daily needs a folder of its own: -o FOLDER.")
 

@@ -74,6 +74,9 @@ class Client:
     def reload(self) -> Message:
         return self._ask("reload", max(self.timeout_s, RELOAD_TIMEOUT_S))
 
+    def unload(self) -> Message:
+        return self._ask("unload", max(self.timeout_s, RELOAD_TIMEOUT_S))
+
     def rebaseline(self) -> Message:
         return self._ask("rebaseline", self.timeout_s)
 

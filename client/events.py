@@ -18,12 +18,13 @@ INDEX = "index.jsonl"
 LABELS = "labels.json"
 # The number keeps events in order when the clock jumps, and the date tells two folders' apart.
 LOG_NAME = r"^\d{4}-\d\d-\d\d_\d{6}_event-(\d+)\.csv\Z"
+EventId = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,18}\Z")]
 
 
 class Event(msgspec.Struct, gc=False):
     """One detection. Times are on its log's clock, which is UNIX time."""
 
-    id: Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,18}\Z")]
+    id: EventId
     log: Annotated[str, msgspec.Meta(pattern=LOG_NAME)]  # the file's name in the folder
     start: float
     duration_s: float = 0.0  # until `detected` turned off
@@ -40,7 +41,7 @@ class Event(msgspec.Struct, gc=False):
 
 
 class Names(msgspec.Struct, frozen=True):
-    events: dict[str, str] = {}  # by id: an odor or "air"
+    events: dict[EventId, str] = {}  # an odor or "air"
     # Recordings are never rewritten. By fingerprint: each label's new name, or "" if forgotten.
     recordings: dict[str, dict[str, str]] = {}
 
@@ -48,10 +49,16 @@ class Names(msgspec.Struct, frozen=True):
 class Labels(msgspec.Struct, frozen=True):
     now: Names = Names()
     before: Names | None = None  # what undo restores; None if there is nothing to undo
+    model_before: str | None = None  # the hash of the model that went with those
     change: str = ""  # the last one in words, such as "taught event 3 as coffee"
     odors: tuple[str, ...] = ()  # of the model that it made
     model: str | None = None  # that model's hash
-    replaced: str | None = None  # the hash of the one before
+    replacing: str | None = None  # until it is active: the hash of the old one, or ""
+
+    @property
+    def taught(self) -> set[str]:
+        """The events that must be kept: undo may need one whose label has gone."""
+        return {*self.now.events, *(self.before.events if self.before else ())}
 
 
 def default_folder(model_path: str | None) -> Path:

@@ -57,6 +57,14 @@ class ModelSlot:
             model = Model.load(self.previous)
             return model, self._swap(model, folder)
 
+    def clear(self) -> None:
+        """Leave the daemon untrained. Its model becomes the previous one."""
+        with self._locked() as folder, Client(self._socket_path) as client:
+            client.unload()
+            with suppress(FileNotFoundError):
+                self.path.replace(self.previous)
+            os.fsync(folder)
+
     def _swap(self, model: Model, folder: int) -> Path | None:
         """At every instant the old model is in place, or in the previous one's, or in both."""
         with Client(self._socket_path) as client:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+from collections.abc import Awaitable, Callable
 from time import monotonic
 
 from enose import __version__
@@ -14,6 +15,8 @@ from enose.daemon.socket.server import internal_error
 from enose.daemon.sources.source import Source
 
 log = logging.getLogger(__name__)
+
+ModelChange = Callable[[], Awaitable[None]]
 
 
 class Requests:
@@ -29,6 +32,7 @@ class Requests:
             "frames": self._server.add_frame_reader,
             "status": self.status,
             "reload": self.reload,
+            "unload": self.unload,
             "rebaseline": self.rebaseline,
             "sniff": self.sniff,
         }
@@ -69,9 +73,15 @@ class Requests:
 
     def reload(self, connection: Connection | None = None) -> None:
         """Without a connection, as for SIGHUP, only the journal hears the result."""
+        self._change_model(self._source.load_model, connection)
+
+    def unload(self, connection: Connection) -> None:
+        self._change_model(self._source.unload_model, connection)
+
+    def _change_model(self, change: ModelChange, connection: Connection | None) -> None:
         if connection:
             connection.hold()
-        task = asyncio.create_task(self._reload(connection))
+        task = asyncio.create_task(self._reload(change, connection))
         self._reloads.add(task)
         task.add_done_callback(self._reloads.discard)
 
@@ -103,9 +113,9 @@ class Requests:
         if reading.state == "warming_up" and not first_frame_will_do:
             raise RequestError("not_ready", "no frame has come yet. See `enose status`.")
 
-    async def _reload(self, connection: Connection | None) -> None:
+    async def _reload(self, change: ModelChange, connection: Connection | None) -> None:
         try:
-            await self._source.load_model()
+            await change()
             line = as_line({"type": "ok", "model": self._describe_model()})
         except UserError as error:
             log.error("reload failed, and nothing has changed: %s", error)

@@ -83,6 +83,11 @@ class Live(Source):
             self._baseline.save_soon()
             await self._screen_anew()
 
+    async def unload_model(self) -> None:
+        await super().unload_model()
+        self._unused = set(self.channels)
+        await self._screen_anew()
+
     async def _screen_anew(self) -> None:
         self._screen = await asyncio.to_thread(Screen, self.channels) if self._unused else None
 

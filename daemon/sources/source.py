@@ -76,6 +76,12 @@ class Source(ABC):
                 self.model, self.nose = model, nose
                 log.info("model %s: %s", model.digest, ", ".join(model.classes))
 
+    async def unload_model(self) -> None:
+        async with self._loading:
+            self.feed.abort_sniff("the model was unloaded")
+            self.model = self.nose = self.model_error = None
+            log.info("running untrained: the model was unloaded")
+
     def _read_model(self) -> tuple[Model, Nose]:
         if self.model_path is None:
             raise UserError("no model file was named. Restart the daemon with `model:` or --model.")
