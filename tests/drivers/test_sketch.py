@@ -29,21 +29,29 @@ uint32_t millis() { return now; }
 void pinMode(int, int) {}
 void delayMicroseconds(int) {}
 void digitalWrite(int pin, int level) { pins[pin] = level; }
-int analogRead(int) { return 31 * (pins[2] + 2 * pins[3] + 4 * pins[4] + 8 * pins[5]); }
+int bits = BITS;
+#ifndef __AVR__
+void analogReadResolution(int wanted) { bits = wanted; }
+#endif
+int analogRead(int) {
+  return ((1 << bits) - 1) * (pins[2] + 2 * pins[3] + 4 * pins[4] + 8 * pins[5]) / 33;
+}
 void setup(), loop();
 int main() { for (setup(); now <= 300; now++) loop(); }
 """
 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
-def test_the_sketch_speaks_our_protocol(tmp_path):
+@pytest.mark.parametrize("core", ["-D__AVR__ -DBITS=10", "-DBITS=13"], ids=["Uno", "ESP32-S2"])
+def test_the_sketch_speaks_our_protocol(tmp_path, core):
     (tmp_path / "Arduino.h").write_text(ARDUINO_H)
-    subprocess.run(["g++", "-I", tmp_path, "-xc++", SKETCH, "-o", tmp_path / "sketch"], check=True)
+    command = ["g++", *core.split(), "-I", tmp_path, "-xc++", SKETCH, "-o", tmp_path / "sketch"]
+    subprocess.run(command, check=True)
     lines = subprocess.check_output(tmp_path / "sketch").splitlines()
     keys = {"prefix": "ENOSE", "counter": True, "checksum": True}
     parser = LineParser(device("serial", port="port", channels=POLYMER_CHANNELS, **keys))
     ohms = [math.nan] + [47000 * (33 / channel - 1) for channel in range(1, 16)]
     assert len(lines) == 3
     for count, line in enumerate(lines):
-        assert parser.parse(line) == (pytest.approx(ohms, rel=1e-5, nan_ok=True), {0: "invalid"})
+        assert parser.parse(line) == (pytest.approx(ohms, rel=2e-3, nan_ok=True), {0: "invalid"})
         assert parser.count == count

@@ -3,7 +3,8 @@
 //   ENOSE,<counter>,<ohms>,...,<ohms>*<CRC-16>
 //
 // Wiring: each sensor goes from the supply to one input of a 16-way analog multiplexer, such as a
-// CD74HC4067. The multiplexer's common pin goes to A0, and through LOAD_OHMS to ground.
+// CD74HC4067. The multiplexer's common pin goes to A0, and through LOAD_OHMS to ground. Its
+// EN pin goes to ground, or it conducts nothing.
 // An Uno's 10 bits are too coarse for polymer films: put a better ADC into readShare().
 
 #include <Arduino.h>
@@ -11,7 +12,13 @@
 const uint8_t CHANNELS = 16;
 const uint8_t SELECT_PINS[] = {2, 3, 4, 5};
 const uint8_t READS = 16;
-const float TOP_COUNT = 1023;
+#if defined(__AVR__) || defined(ESP8266)
+#define FIXED_ADC
+const uint8_t ADC_BITS = 10;
+#else
+const uint8_t ADC_BITS = 12;
+#endif
+const float TOP_COUNT = (1L << ADC_BITS) - 1;
 const float LOAD_OHMS = 47000;
 const uint32_t PERIOD_MS = 100;
 
@@ -46,6 +53,9 @@ float readShare(uint8_t channel) {
 
 void setup() {
   Serial.begin(115200);
+#ifndef FIXED_ADC
+  analogReadResolution(ADC_BITS);
+#endif
   for (uint8_t pin : SELECT_PINS) pinMode(pin, OUTPUT);
 }
 
