@@ -47,12 +47,13 @@ def check_choice(key: str, value: object, choices: Sequence[object]) -> None:
 class DeviceConfig(Struct, tag_field="driver", forbid_unknown_fields=True, kw_only=True):
     """An entry under `devices:`. Each driver has a subclass, whose tag is its name."""
 
-    name: Name
+    name: Name = ""
     channels: Names
     rate: Rate | None = None
     still: Positive | None = None
 
     def __post_init__(self) -> None:
+        self.name = self.name or self.driver
         check_distinct("channels", self.channels)
 
     @property
@@ -63,6 +64,11 @@ class DeviceConfig(Struct, tag_field="driver", forbid_unknown_fields=True, kw_on
     def period_s(self) -> float:
         """The time between samples, or 0 where only the device can tell."""
         return 1 / self.rate if self.rate else 0.0
+
+    @property
+    def boot_s(self) -> float:
+        """How long the first sample may take, where that is not simply a period."""
+        return 0.0
 
     @property
     def places(self) -> list[str]:

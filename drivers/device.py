@@ -42,6 +42,8 @@ class Listener(Protocol):
 
     def health_changed(self) -> None: ...
 
+    def climate(self) -> tuple[float, float] | None: ...
+
 
 class Device:
     """Lives on the loop's thread. A driver calls `deliver` and `fail`; silence is noticed here."""
@@ -52,7 +54,6 @@ class Device:
         loop: AbstractEventLoop,
         listener: Listener,
         *,
-        boot_s: float = 0.0,
         timeout_s: float | None = None,
     ) -> None:
         self.config = config
@@ -65,7 +66,6 @@ class Device:
         self.sampled_at = 0.0
         self._loop = loop
         self._listener = listener
-        self._boot_s = boot_s
         self._fixed_timeout_s = timeout_s
         self._arrivals: deque[tuple[float, int]] = deque(maxlen=8)  # time, samples until then
         self._strikes: dict[int, int] = {}
@@ -91,7 +91,7 @@ class Device:
     @property
     def patience_s(self) -> float:
         """How long the next sample may take."""
-        return max(self._boot_s, self.timeout_s) if self._booting else self.timeout_s
+        return max(self.config.boot_s, self.timeout_s) if self._booting else self.timeout_s
 
     def start(self) -> None:
         self._expect_samples()

@@ -6,16 +6,20 @@ from typing import Any, NamedTuple, get_args
 
 from smbus2 import SMBus
 
-from enose.drivers import simulator
+from enose.drivers import iio, simulator
 from enose.drivers.config import DeviceConfig
-from enose.drivers.i2c import ads1115, grove_multichannel_v2, sht3x, sht4x
-from enose.drivers.i2c.bus import ChipError, I2cConfig, unanswered
+from enose.drivers.i2c import ads1115, bme68x, grove_multichannel_v2, sgp4x, sht3x, sht4x
+from enose.drivers.i2c.bus import I2cConfig, unanswered
 from enose.drivers.lines import pipe, serial_port
+from enose.drivers.polling import ChipError
 
 AnyDeviceConfig = (
     serial_port.SerialConfig
     | pipe.PipeConfig
     | ads1115.Ads1115Config
+    | iio.IioConfig
+    | bme68x.Bme68xConfig
+    | sgp4x.Sgp4xConfig
     | grove_multichannel_v2.GroveConfig
     | sht3x.Sht3xConfig
     | sht4x.Sht4xConfig

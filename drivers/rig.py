@@ -10,9 +10,10 @@ from enose.core.errors import UserError
 from enose.core.frame import Frame
 from enose.drivers.config import DeviceConfig
 from enose.drivers.device import Device
-from enose.drivers.i2c.bus import BusThread, I2cDevice
+from enose.drivers.polling import BusThread, PolledDevice
 
 GATHER_S = 1.0  # how long the first frame waits for every device to have a sample in it
+ROOM_CELSIUS = 25.0
 HANDOVER_S = 0.5  # for the next device to take over the pace from a silent one
 
 
@@ -31,22 +32,26 @@ class Rig:
         self.powered_at = self._started_at = time.monotonic()
         self._on_frame = on_frame
         self._on_change = on_change
-        self._threads: list[BusThread] = []
+        self._threads: list[BusThread[Any]] = []
         self._devices = [config.device(loop, self) for config in devices]
         self._pacer: Device | None = None
+        # A chip's first sample comes at a known time, but a board's may never come.
+        chips = [device for device in self._devices if isinstance(device, PolledDevice)]
+        self._gather_s = GATHER_S + max((chip.config.boot_s for chip in chips), default=0.0)
+        self._hygrometer = _find_hygrometer(self._devices)
         self._gathering = True
         self._faults: dict[str, str] = {}
         self._framed_at = 0.0
 
     def start(self) -> None:
         self.powered_at = self._started_at = time.monotonic()
-        buses: dict[str, list[I2cDevice]] = {}
+        buses: dict[str, list[PolledDevice[Any]]] = {}
         for device in self._devices:
             device.start()
-            if isinstance(device, I2cDevice):
-                buses.setdefault(device.config.bus_path, []).append(device)
-        for path, devices in buses.items():
-            self._threads.append(BusThread(path, devices))
+            if isinstance(device, PolledDevice):
+                buses.setdefault(device.bus_name, []).append(device)
+        for devices in buses.values():
+            self._threads.append(BusThread(devices))
             self._threads[-1].start()
 
     def close(self) -> None:
@@ -59,11 +64,10 @@ class Rig:
     @property
     def stale_after_s(self) -> float:
         """How long the latest frame, or the lack of a first one, may stand."""
-        if self._pacer:
-            return self._pacer.timeout_s + HANDOVER_S
         if self._framed_at:
-            return 0.0
-        return max((device.patience_s for device in self._devices if not device.fault), default=0.0)
+            return self._pacer.timeout_s + HANDOVER_S if self._pacer else 0.0
+        patience_s = max((d.patience_s for d in self._devices if not d.fault), default=0.0)
+        return patience_s + (self._gather_s if self._pacer else 0.0)
 
     @property
     def period_s(self) -> float | None:
@@ -77,10 +81,18 @@ class Rig:
     def status(self) -> dict[str, dict[str, Any]]:
         return {device.config.name: device.status() for device in self._devices}
 
+    def climate(self) -> tuple[float, float] | None:
+        """From any thread: degrees Celsius and %RH, NaN if missing. None without a hygrometer."""
+        if not self._hygrometer:
+            return None
+        device, temperature, humidity = self._hygrometer
+        values = device.values
+        return ROOM_CELSIUS if temperature is None else values[temperature], values[humidity]
+
     def sampled(self, device: Device) -> None:
         if device is not self._pacer:
             return
-        if self._gathering and device.sampled_at < self._started_at + GATHER_S:
+        if self._gathering and device.sampled_at < self._started_at + self._gather_s:
             return
         self._emit(device.sampled_at)
 
@@ -109,6 +121,19 @@ class Rig:
         self._on_frame(Frame(self._framed_at, values))
 
 
+def _find_hygrometer(devices: Sequence[Device]) -> tuple[Device, int | None, int] | None:
+    """The first device with a humidity, and the indices of its temperature and that humidity."""
+
+    def index(device: Device, *words: str) -> int | None:
+        names = enumerate(name.casefold() for name in device.config.channels)
+        return next((at for at, name in names if words[0] in name or name in words), None)
+
+    for device in devices:
+        if (humidity := index(device, "humidity", "hum", "rh")) is not None:
+            return device, index(device, "temperature", "temp", "tempc"), humidity
+    return None
+
+
 def _check_places(devices: Sequence[DeviceConfig]) -> None:
     owners: dict[str, DeviceConfig] = {}
     for config in devices:
@@ -124,14 +149,17 @@ def _check_places(devices: Sequence[DeviceConfig]) -> None:
 def probe(
     devices: Sequence[DeviceConfig], seconds: float
 ) -> tuple[list[Frame], dict[str, dict[str, Any]]]:
-    """Read the devices for a while, and return the frames and the last status."""
+    """Read the devices for a while, unless all are absent. Returns the frames and the status."""
     frames: list[Frame] = []
 
     async def listen() -> dict[str, dict[str, Any]]:
         rig = Rig(devices, asyncio.get_running_loop(), frames.append)
         rig.start()
         try:
-            await asyncio.sleep(seconds)
+            end = time.monotonic() + seconds
+            absent = {config.name: "absent" for config in devices}
+            while (left_s := end - time.monotonic()) > 0 and rig.faults() != absent:
+                await asyncio.sleep(min(left_s, 0.1))
             return rig.status()
         finally:
             rig.close()

@@ -1,4 +1,4 @@
-# Everything in docs/wiring.md: 16 polymer channels on USB, six MOX sensors and an SHT4x on I²C.
+# 16 polymer channels on USB, the six MOX sensors of docs/wiring.md, and an SHT4x.
 model: /var/lib/enose/model.npz
 state: /var/lib/enose/state.npz
 warmup: 180

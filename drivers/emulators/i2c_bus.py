@@ -37,7 +37,8 @@ class EmulatedBus(Terminal):
     def __init__(self, path: Path, chips: dict[int, EmulatedChip] | None = None) -> None:
         super().__init__(path)
         self.chips = chips or {}
-        self.stuck = False  # each transfer then times out after a second
+        self.stuck = False
+        self.stuck_errno = errno.ETIMEDOUT  # after a second; a Pi may also give others, at once
         self.transfers = 0
         self.failing: set[int] = set()  # the numbers of transfers that are not acknowledged
 
@@ -46,8 +47,8 @@ class EmulatedBus(Terminal):
         self.transfers += 1
         try:
             if self.stuck:
-                time.sleep(1.0)
-                raise OSError(errno.ETIMEDOUT, "")
+                time.sleep(1.0 if self.stuck_errno == errno.ETIMEDOUT else 0)
+                raise OSError(self.stuck_errno, "")
             chip = self.chips.get(address)
             if chip is None or self.transfers in self.failing:
                 raise nack()

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from enose.drivers.emulators.terminal import Terminal
 
+BOOTLOADER_TIMEOUT_S = 7.0
+
 
 class SerialBoard(Terminal):
     """Sends `line(count)` at `rate_hz`; with no `line`, only what is passed to `send`.
 
     The count starts from 0 at each `plug`. With `start`, the board waits for that command. With
-    `poll`, it sends one line for each such command. It ignores everything for `boot_s`.
+    `poll`, it sends one line for each such command. For `boot_s` it is in a bootloader like an
+    Arduino Mega's, which any byte keeps running until there has been a long silence.
     """
 
     def __init__(
@@ -29,7 +32,7 @@ class SerialBoard(Terminal):
         self.rate_hz = rate_hz
         self.silent = False
         self.count = 0
-        self.received = b""
+        self.received = self.bootloader_bytes = b""
         self._start, self._poll, self._boot_s = start, poll, boot_s
         self._booted_at = self._due_at = 0.0
 
@@ -47,10 +50,14 @@ class SerialBoard(Terminal):
         return self._due_at - now
 
     def _receive(self, data: bytes) -> None:
-        if time.monotonic() >= self._booted_at:
-            self.received += data
-            for _ in range(data.count(self._poll) if self._poll else 0):
-                self._send_line()
+        now = time.monotonic()
+        if now < self._booted_at:
+            self._booted_at = self._due_at = now + BOOTLOADER_TIMEOUT_S
+            self.bootloader_bytes += data
+            return
+        self.received += data
+        for _ in range(data.count(self._poll) if self._poll else 0):
+            self._send_line()
 
     def _send_line(self) -> None:
         line = self.line

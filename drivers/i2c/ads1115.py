@@ -14,12 +14,12 @@ from enose.drivers.config import (
     Rate,
     check_choice,
     check_distinct,
-    per_channel,
 )
 from enose.drivers.device import Sample
-from enose.drivers.divider import sensor_ohms
-from enose.drivers.i2c.bus import Chip, ChipError, I2cConfig, Part, unanswered
+from enose.drivers.divider import Dividers
+from enose.drivers.i2c.bus import I2cConfig, Part, unanswered
 from enose.drivers.i2c.register import Register
+from enose.drivers.polling import Chip, ChipError
 from enose.drivers.reference import MOX_CHANNELS
 
 ADDRESSES = (0x48, 0x49, 0x4A, 0x4B)
@@ -31,7 +31,6 @@ SINGLE_ENDED, SINGLE_SHOT, COMPARATOR_OFF = 0x4000, 0x0100, 0x0003
 POWER_ON_CONFIG = 0x8583
 OFFSET_CODES = 8  # a grounded input reads within a few codes of zero
 CONVERSION_DEADLINE_S = 0.3  # the slowest conversion takes 139 ms
-SUPPLY_TOLERANCE = 0.2
 
 
 Input = Annotated[int, Meta(ge=0, le=15)]
@@ -55,14 +54,11 @@ class Ads1115Config(I2cConfig, tag="ads1115", kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for key in ("inputs", "load_ohms", "across", "input_ratio"):
-            per_channel(key, getattr(self, key), self.channels)
         check_choice("full_scale_volts", self.full_scale_volts, FULL_SCALES_VOLTS)
         check_choice("conversion_rate", self.conversion_rate, CONVERSION_RATES)
         check_distinct("addresses", [hex(address) for address in self.addresses])
         for address in self.addresses:
             self.check_address("addresses", address)
-        check_distinct("inputs` with `supply_input", self.wired_inputs)
         if max(self.wired_inputs) >= 4 * len(self.addresses):
             raise ValueError(
                 f"each chip has 4 inputs, so `addresses` needs {max(self.wired_inputs) // 4 + 1}"
@@ -76,9 +72,7 @@ class Ads1115Config(I2cConfig, tag="ads1115", kw_only=True):
 
     @property
     def wired_inputs(self) -> tuple[int, ...]:
-        """Each channel's input, then the supply's if it is measured."""
-        inputs = tuple(self.inputs or range(len(self.channels)))
-        return inputs if self.supply_input is None else (*inputs, self.supply_input)
+        return Dividers(self).inputs
 
     @property
     def wired_addresses(self) -> list[int]:
@@ -94,26 +88,18 @@ class Ads1115Config(I2cConfig, tag="ads1115", kw_only=True):
         channels = [f"m{number}" for number in range(first, first + 4)]
         return Part("ADS1115", {"addresses": [address], "channels": channels})
 
-    def chip(self) -> Chip:
+    def chip(self) -> Chip[SMBus]:
         return Ads1115(self)
 
 
-class Ads1115:
+class Ads1115(Chip[SMBus]):
     def __init__(self, config: Ads1115Config) -> None:
-        self.lost_power = False
         self._config = config
         self._volts_per_code = config.full_scale_volts / 32768
         # An input clamps at the chip's own supply, which may be well below the top code.
         self._top_code = min(32767, int(0.99 * config.adc_volts / self._volts_per_code))
         self._conversion_s = 1.1 / config.conversion_rate  # the chip's clock may be 10% slow
-        self._dividers = list(
-            zip(
-                per_channel("load_ohms", config.load_ohms, config.channels),
-                per_channel("across", config.across, config.channels),
-                per_channel("input_ratio", config.input_ratio, config.channels),
-                strict=True,
-            )
-        )
+        self._dividers = Dividers(config)
         settings = (
             (START | SINGLE_ENDED | SINGLE_SHOT | COMPARATOR_OFF)
             | FULL_SCALES_VOLTS.index(config.full_scale_volts) << 9
@@ -201,30 +187,14 @@ class Ads1115:
             time.sleep(self._conversion_s / 8)
 
     def _convert(self, codes: list[int], errors: dict[int, OSError]) -> Sample:
-        config = self._config
-        supply_volts = config.supply_volts
-        if config.supply_input is not None:
-            if self._addresses[-1] in errors:
-                raise errors[self._addresses[-1]]
-            supply_volts = codes[-1] * self._volts_per_code / config.supply_ratio
-            if abs(supply_volts / config.supply_volts - 1) > SUPPLY_TOLERANCE:
-                self.lost_power = True
-                raise ChipError(
-                    f"the sensors' supply reads {supply_volts:.1f} V; check it and `supply_ratio`",
-                    "bad supply",
-                )
-        results: list[float | str] = []
-        for code, address, (load_ohms, across, ratio) in zip(
-            codes, self._addresses, self._dividers, strict=False
-        ):
-            step_volts = self._volts_per_code / ratio
-            result: float | str = code * step_volts
-            if load_ohms:
-                margin = OFFSET_CODES * step_volts
-                result = sensor_ohms(code * step_volts, supply_volts, load_ohms, across, margin)
+        if self._config.supply_input is not None and self._addresses[-1] in errors:
+            raise errors[self._addresses[-1]]
+        results = self._dividers.convert(
+            [code * self._volts_per_code for code in codes],
+            [abs(code) >= self._top_code for code in codes],
+            OFFSET_CODES * self._volts_per_code,
+        )
+        for index, address in enumerate(self._addresses):
             if address in errors:
-                result = "no answer" if unanswered(errors[address]) else "garbled"
-            elif abs(code) >= self._top_code and not isinstance(result, str):
-                result = "saturated"
-            results.append(result)
+                results[index] = "no answer" if unanswered(errors[address]) else "garbled"
         return Sample.of(results)

@@ -9,15 +9,8 @@ from smbus2 import SMBus
 from enose.drivers.config import Name, Positive, per_channel
 from enose.drivers.device import Sample
 from enose.drivers.divider import sensor_ohms
-from enose.drivers.i2c.bus import (
-    ERRORS_FOR_FAULT,
-    Chip,
-    ChipError,
-    OneChipConfig,
-    Part,
-    read_bytes,
-    unanswered,
-)
+from enose.drivers.i2c.bus import OneChipConfig, Part, read_bytes
+from enose.drivers.polling import Chip, ChipError
 
 HEATERS_ON = 0xFE
 SELECT = (0x01, 0x03, 0x05, 0x07)  # GM-102B, GM-302B, GM-502B, GM-702B
@@ -48,35 +41,31 @@ class GroveConfig(OneChipConfig, tag="grove_multichannel_v2", kw_only=True):
             return None
         return Part("Grove Multichannel Gas Sensor V2", {"address": address})
 
-    def chip(self) -> Chip:
+    def chip(self) -> Chip[SMBus]:
         return GroveMultichannelV2(self)
 
 
-class GroveMultichannelV2:
+class GroveMultichannelV2(Chip[SMBus]):
     def __init__(self, config: GroveConfig) -> None:
-        self.lost_power = False
         self._address = config.address
         self._loads_ohms = per_channel("load_ohms", config.load_ohms, config.channels)
         self._settled = False
-        self._unanswered = 0
 
     def read(self, bus: SMBus) -> Sample:
-        try:
-            # The board cannot say whether it was reset, so the heaters are asked for each time.
-            _command(bus, self._address, HEATERS_ON)
-            if not self._settled:  # the first reading after power-up can be wild
-                self._counts(bus)
-            counts = self._counts(bus)
-        except OSError as error:
-            self._settled = False
-            self._unanswered += unanswered(error)
-            self.lost_power |= self._unanswered >= ERRORS_FOR_FAULT
-            raise
-        self._settled, self._unanswered = True, 0
+        settled, self._settled = self._settled, False
+        # The board cannot say whether it was reset, so the heaters are asked for each time.
+        _command(bus, self._address, HEATERS_ON)
+        if not settled:  # the first reading after power-up can be wild
+            self._counts(bus)
+        counts = self._counts(bus)
+        self._settled = True
         return Sample.of(
             "saturated" if count == TOP_COUNT else sensor_ohms(count, TOP_COUNT, load_ohms, "load")
             for count, load_ohms in zip(counts, self._loads_ohms, strict=True)
         )
+
+    def lose(self) -> None:
+        self.lost_power = True
 
     def _counts(self, bus: SMBus) -> list[int]:
         counts = [_count(bus, self._address, sensor) for sensor in SELECT]

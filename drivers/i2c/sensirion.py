@@ -6,7 +6,8 @@ from msgspec import Meta
 from smbus2 import SMBus
 
 from enose.drivers.config import Name
-from enose.drivers.i2c.bus import ChipError, OneChipConfig, read_bytes
+from enose.drivers.i2c.bus import OneChipConfig, read_bytes
+from enose.drivers.polling import ChipError
 from enose.drivers.reference import CLIMATE_CHANNELS
 
 

@@ -6,8 +6,9 @@ from contextlib import suppress
 from smbus2 import SMBus
 
 from enose.drivers.device import Sample
-from enose.drivers.i2c.bus import Chip, Part
+from enose.drivers.i2c.bus import Part
 from enose.drivers.i2c.sensirion import ShtConfig, read_climate, read_words
+from enose.drivers.polling import Chip
 
 MEASURE = (0x24, 0x00)  # without clock stretching, which a Pi's controller gets wrong
 LEAVE_PERIODIC_MODE = (0x30, 0x93)
@@ -23,13 +24,11 @@ class Sht3xConfig(ShtConfig, tag="sht3x", kw_only=True):
         read_words(bus, address, 1)
         return Part("SHT3x", {"address": address})
 
-    def chip(self) -> Chip:
+    def chip(self) -> Chip[SMBus]:
         return Sht3x(self)
 
 
-class Sht3x:
-    lost_power = False  # it needs no warm-up
-
+class Sht3x(Chip[SMBus]):
     def __init__(self, config: Sht3xConfig) -> None:
         self._address = config.address
         self._ready = False

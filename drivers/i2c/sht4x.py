@@ -5,8 +5,9 @@ import time
 from smbus2 import SMBus
 
 from enose.drivers.device import Sample
-from enose.drivers.i2c.bus import Chip, Part
+from enose.drivers.i2c.bus import Part
 from enose.drivers.i2c.sensirion import ShtConfig, read_climate, read_words
+from enose.drivers.polling import Chip
 
 MEASURE = 0xFD
 READ_SERIAL_NUMBER = 0x89  # half a command to an SHT3x
@@ -20,13 +21,11 @@ class Sht4xConfig(ShtConfig, tag="sht4x", kw_only=True):
         read_words(bus, address, 2)
         return Part("SHT4x", {"address": address})
 
-    def chip(self) -> Chip:
+    def chip(self) -> Chip[SMBus]:
         return Sht4x(self)
 
 
-class Sht4x:
-    lost_power = False  # it needs no warm-up
-
+class Sht4x(Chip[SMBus]):
     def __init__(self, config: Sht4xConfig) -> None:
         self._address = config.address
 

@@ -57,5 +57,4 @@ class LinesConfig(DeviceConfig, kw_only=True):
 
     @property
     def boot_s(self) -> float:
-        """How long the first sample may take after opening."""
         return self.boot

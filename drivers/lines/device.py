@@ -40,7 +40,7 @@ class LineDevice(Device):
     _in_flight_s = 0.0
 
     def __init__(self, config: LinesConfig, loop: AbstractEventLoop, listener: Listener) -> None:
-        super().__init__(config, loop, listener, boot_s=config.boot_s, timeout_s=config.timeout)
+        super().__init__(config, loop, listener, timeout_s=config.timeout)
         self._parser = LineParser(config)
         self._connection: Connection | None = None
         self._fd = -1
@@ -48,6 +48,7 @@ class LineDevice(Device):
         self._read_bytes = min(SAMPLES_PER_TURN * shortest_line_bytes, MAX_LINE_BYTES)
         self._opened_at = 0.0
         self._heard_at = 0.0
+        self._booted = False  # until then, one byte can hold an Arduino Mega in its bootloader
         self._pending = b""
         self._mid_line = False  # the next line has lost its beginning
         self._count: int | None = None
@@ -66,7 +67,7 @@ class LineDevice(Device):
         raise NotImplementedError
 
     def _greet(self) -> None:
-        """Called on opening, after `boot`, and each time that samples are overdue."""
+        """Called on the first line, after `boot`, and each time that samples are overdue."""
 
     def start(self) -> None:
         # Not the loop's executor: the process could not exit while an open hangs there.
@@ -106,8 +107,12 @@ class LineDevice(Device):
         self._after(self._in_flight_s, self._trust_quiet_start)
         self._listen()
         self._expect_samples()
+        self._booted = False
+        self._after(self.config.boot, self._end_boot)
+
+    def _end_boot(self) -> None:
+        self._booted = True
         self._greet()
-        self._after(self.config.boot, self._greet)  # the board may have missed it while it booted
 
     def _trust_quiet_start(self) -> None:
         if self._connection and self._heard_at < self._opened_at:
@@ -166,6 +171,8 @@ class LineDevice(Device):
         self._pending = lines.pop()
         for line in lines:
             self._take(line, now)
+        if lines and not self._booted and now > self._opened_at + self._in_flight_s:
+            self._end_boot()
         if len(self._pending) > MAX_LINE_BYTES:
             self._drop_pending()
         if self.fault in _NOISY and self._connection:

@@ -1,6 +1,7 @@
 """A board on a serial port. pyserial sets the port up; its line reads are too slow to use."""
 
 import errno
+import fcntl
 import glob
 import os
 import termios
@@ -17,6 +18,8 @@ from enose.drivers.lines.config import LinesConfig
 from enose.drivers.lines.device import Connection, LineDevice
 
 _NEWLINES = {"lf": "\n", "crlf": "\r\n", "cr": "\r", "none": ""}
+# Their major numbers. One stays closed to others even after a crash, and so to our restart.
+_PSEUDO_TERMINALS = range(136, 144)
 _ADVICE = {
     "absent": "check the cable, and that `port` is listed in /dev/serial/by-id or by-path",
     "no permission": "add the user to the group dialout",
@@ -38,7 +41,7 @@ class SerialConfig(LinesConfig, tag="serial", kw_only=True):
 
     @property
     def boot_s(self) -> float:
-        return self.boot + (MIN_TIMEOUT_S if self.start else 0.0)
+        return self.boot + (MIN_TIMEOUT_S if self.start or self.poll else 0.0)
 
     @property
     def places(self) -> list[str]:
@@ -51,10 +54,6 @@ class SerialConfig(LinesConfig, tag="serial", kw_only=True):
 class SerialDevice(LineDevice):
     config: SerialConfig
     _in_flight_s = 0.25
-
-    def start(self) -> None:
-        super().start()
-        self._poll()
 
     def _open(self) -> Connection:
         path = self.config.port
@@ -71,6 +70,11 @@ class SerialDevice(LineDevice):
             if error.errno is None:
                 raise ValueError("not a serial port; a named pipe takes `driver: pipe`") from error
             raise
+        try:
+            _keep_to_ourselves(port.fileno())
+        except (OSError, termios.error):
+            port.close()
+            raise
         with suppress(ValueError):  # FTDI adapters otherwise hold bytes back for 16 ms
             port.set_low_latency_mode(True)
         return port
@@ -82,6 +86,7 @@ class SerialDevice(LineDevice):
         start = self.config.start
         for command in (start,) if isinstance(start, str) else start:
             self._send(command)
+        self._poll()
 
     def _poll(self) -> None:
         if self.config.poll and self.config.rate:
@@ -90,7 +95,7 @@ class SerialDevice(LineDevice):
 
     def _send(self, command: str) -> None:
         # A full buffer means that the board is not listening, and a dead port shows on reading.
-        if self._connection:
+        if self._connection and self._booted:
             with suppress(OSError):
                 os.write(self._fd, (command + _NEWLINES[self.config.newline]).encode())
 
@@ -98,4 +103,15 @@ class SerialDevice(LineDevice):
         if self._connection:
             with suppress(termios.error):  # closing would wait up to 30 s for unsent commands
                 termios.tcflush(self._fd, termios.TCOFLUSH)
+            with suppress(OSError):  # it would last for as long as anybody has the port open
+                fcntl.ioctl(self._fd, termios.TIOCNXCL)
         super()._disconnect()
+
+
+def _keep_to_ourselves(fd: int) -> None:
+    """pyserial's lock is only advice, which `cat` does not take."""
+    settings = termios.tcgetattr(fd)
+    settings[-1][termios.VMIN] = 1  # else a read that another reader beat looks like a hang-up
+    termios.tcsetattr(fd, termios.TCSANOW, settings)
+    if os.major(os.fstat(fd).st_rdev) not in _PSEUDO_TERMINALS:
+        fcntl.ioctl(fd, termios.TIOCEXCL)

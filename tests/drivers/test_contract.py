@@ -1,5 +1,6 @@
 """What every driver promises, each on its emulated hardware."""
 
+import itertools
 import json
 import logging
 import os
@@ -13,10 +14,14 @@ from daemons import wait_until
 from rigs import device, running_rig
 
 from enose.drivers.emulators.ads1115 import EmulatedAds1115
+from enose.drivers.emulators.bme68x import EmulatedBme68x
 from enose.drivers.emulators.grove_multichannel_v2 import EmulatedGrove
 from enose.drivers.emulators.i2c_bus import EmulatedBus
+from enose.drivers.emulators.iio import EmulatedIioAdc
 from enose.drivers.emulators.serial_board import SerialBoard
+from enose.drivers.emulators.sgp4x import EmulatedSgp4x
 from enose.drivers.emulators.sht import EmulatedSht3x, EmulatedSht4x
+from enose.drivers.registry import DRIVERS
 from enose.drivers.simulation import CLEAN_OHMS
 
 
@@ -68,10 +73,16 @@ def simulator(folder, stack):
     return Hardware(config, values, lambda: present("air"), lambda: present("x"), "unusable", False)
 
 
-def on_bus(driver, chips, values, warms_up):
+def iio(folder, stack):
+    adc = EmulatedIioAdc(folder, [512, 256], scale=3.22265625)
+    config = device("iio", path=adc.root, channels=["a", "b"])
+    return Hardware(config, [1.65, 0.825], adc.plug, adc.unplug)
+
+
+def on_bus(driver, chips, values, warms_up, **keys):
     def build(folder, stack):
         bus = stack.enter_context(EmulatedBus(folder / "i2c"))
-        config = device(driver, bus=bus.path, rate=10)
+        config = device(driver, bus=bus.path, **(keys or {"rate": 10}))
         return Hardware(
             config, values, lambda: bus.chips.update(chips()), bus.chips.clear, warms_up=warms_up
         )
@@ -86,12 +97,20 @@ def two_adcs():
     }
 
 
-DRIVERS = {
+def bosch():
+    clock = itertools.count(0, 0.07).__next__  # a cycle a poll, however busy the machine is
+    return {0x76: EmulatedBme68x([5e4, 2e6].__getitem__, clock=clock)}
+
+
+HARDWARE = {
+    "iio": iio,
+    "bme68x": on_bus("bme68x", bosch, [5e4, 2e6, 26.54, 53.09], True, profile=[[320, 1], [99, 1]]),
+    "sgp4x": on_bus("sgp4x", lambda: {0x59: EmulatedSgp4x(lambda: (30000, 1))}, [30000], True),
     "serial": serial,
     "pipe": pipe,
     "simulator": simulator,
     "ads1115": on_bus("ads1115", two_adcs, [90e3, 15e3, 10e3, 40e3, 30e3, 6e3], True),
-    "grove": on_bus(
+    "grove_multichannel_v2": on_bus(
         "grove_multichannel_v2",
         lambda: {0x08: EmulatedGrove([93, 341, 682, 300].__getitem__)},
         [100e3, 20e3, 5e3, 24.1e3],
@@ -105,7 +124,7 @@ DRIVERS = {
 @pytest.fixture(params=DRIVERS)
 def hardware(request, tmp_path):
     with ExitStack() as stack:
-        yield DRIVERS[request.param](tmp_path, stack)
+        yield HARDWARE[request.param](tmp_path, stack)
 
 
 def test_frames_hold_the_channels_in_order_and_closing_frees_everything(hardware):

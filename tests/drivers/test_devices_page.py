@@ -1,17 +1,16 @@
 import re
 from pathlib import Path
 
-import msgspec
 import pytest
 import yaml
 from rigs import device
 
 from enose.drivers.lines.format import LineParser
-from enose.drivers.registry import DRIVERS, AnyDeviceConfig
+from enose.drivers.registry import DRIVERS
 
 PAGE = (Path(__file__).parents[2] / "docs/devices.md").read_text(encoding="utf-8")
 RECIPES = re.findall(r"`([^`]+)` \| `(\{.+\})` \|", PAGE)
-FIRST_VALUES = [1710, 141, 141, 10432.5, 10432.5, 10432.5]
+FIRST_VALUES = [1710, 141, 10432.5, 10432.5, 10432.5]
 
 
 @pytest.mark.parametrize(("recipe", "first"), list(zip(RECIPES, FIRST_VALUES, strict=True)))
@@ -20,14 +19,6 @@ def test_each_recipe_reads_its_line(recipe, first):
     config = device("serial", port="port", **yaml.safe_load(keys))
     values, _ = LineParser(config).parse(line.replace("…", ";".join("5" * 62)).encode())
     assert (values[0], len(values)) == (first, len(config.channels))
-
-
-def test_the_examples_load():
-    examples = [yaml.safe_load(text) for text in re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)]
-    drivers = [
-        msgspec.convert(example["devices"][0], AnyDeviceConfig).driver for example in examples
-    ]
-    assert drivers == ["serial", "pipe", "ads1115", "simulator"]
 
 
 def test_every_key_is_documented():

@@ -24,6 +24,7 @@ from enose.workbench.doctor.service import (
     JOURNAL,
     RESTART,
     check_access,
+    check_memory_limits,
     check_service,
     find_service,
 )
@@ -54,6 +55,8 @@ class Doctor:
         service = find_service() if self._for_service else None
         if self._for_service:
             yield from check_service(service)
+        if service:
+            yield from check_memory_limits()
         socket_path = self._socket_path or (config.socket if config else default_socket())
         occupied = bool(service and service.alive)
         status = seen = None
@@ -96,11 +99,11 @@ class Doctor:
 
     def _ask_daemon(self, socket_path: str) -> tuple[Status, Observation | None]:
         """A replay reads no devices, so it gives no observation."""
-        seconds = self._seconds or LISTEN_S
         with Client(socket_path) as client, Client(socket_path) as stream:
             status = client.status()
             if status["source"] != "live":
                 return status, None
+            seconds = self._seconds or max(LISTEN_S, 1.2 * (status.get("period_s") or 0))
             values: dict[str, list[float]] = {name: [] for name in status["channels"]}
             self._progress(f"listening to the daemon for {seconds:.3g} s")
             stream.send("frames")
@@ -167,5 +170,5 @@ def _time_to_judge_s(device: DeviceConfig) -> float:
     """Long enough for the driver to have either samples or a fault."""
     wait_s = max(MIN_TIMEOUT_S, TIMEOUT_PERIODS * device.period_s)
     if isinstance(device, LinesConfig):
-        wait_s = device.boot + (device.timeout or wait_s)
-    return wait_s + 0.5
+        return device.boot_s + (device.timeout or wait_s) + 0.5
+    return (device.boot_s or wait_s) + 0.5

@@ -23,9 +23,12 @@ STARTUP_LINES = 10  # banners and a torn first line, which are no sign of troubl
 _CHANNEL_FIXES = {
     "open": "check the sensor's socket, its 5 V supply and its wire to the ADC",
     "shorted": "check the load resistor's ground, and look for a solder bridge",
-    "saturated": "lower the input's voltage with a divider (docs/wiring.md), or check `range`",
+    "saturated": "lower the input's voltage with a divider (docs/devices.md), or check `range`",
     "no answer": "check that chip's power, SDA, SCL and ADDR pin",
     "garbled": "shorten the I²C wires, and check that no other program uses the chip",
+    "heater unstable": "give that step more cycles in `profile`, and check the chip's supply",
+    "failed self-test": "switch the chip off and on; if that does not help, replace it",
+    "not an SGP41": "an SGP40 has no NOx pixel: leave the second name out of `channels`",
     "stuck": "check the sensor's heater and wire; reset the board if all its channels are stuck",
 }
 _OTHER_FIX = "check the sensor, and what the board sends for it"
@@ -57,7 +60,13 @@ def check_device(device: DeviceConfig, seen: Observation) -> Findings:
         yield Finding("warn", device.name, text, fix, unparsed)
         return
     rate = f", {status['rate_hz']:.3g} samples a second" if status["rate_hz"] else ""
-    yield Finding("ok", device.name, _working_place(device, status) + rate)
+    if 0 < (status["rate_hz"] or 1) < 0.5:
+        rate = f", a sample every {1 / status['rate_hz']:.3g} s"
+    part = f"{status['part']} on " if status.get("part") else ""
+    yield Finding("ok", device.name, part + _working_place(device, status) + rate)
+    if status.get("part") == "SGP41" and len(device.channels) == 1:
+        fix = f"set `channels: [{device.channels[0]}, nox_ticks]`"
+        yield Finding("warn", device.name, "its NOx pixel is not read", fix)
     lost = status.get("skipped_lines", 0) + status.get("lost_lines", 0)
     if lost > STARTUP_LINES + LOSSY_SHARE * status["samples"]:
         text = f"{lost:,} lines skipped or lost, against {status['samples']:,} read"

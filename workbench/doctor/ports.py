@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from enose.drivers.config import DeviceConfig
 from enose.drivers.i2c.bus import I2cConfig
+from enose.drivers.iio import IioConfig, find_adcs
 from enose.drivers.lines.pipe import PipeConfig
 from enose.drivers.lines.serial_port import SerialConfig
 from enose.workbench.doctor.findings import Finding, Findings
@@ -103,6 +104,12 @@ def check_port(device: SerialConfig) -> Findings:
             if steady != port and steady.resolve() == port:
                 text = f"{port} may get another number when the board is plugged in again"
                 yield Finding("warn", device.name, text, f"set `port: {steady}`")
+    if port.name == "serial0" and port.resolve().name == "ttyAMA10":
+        text = f"on a Pi 5, {port} is the debug connector"
+        fix = (
+            "for pins 8 and 10, add dtoverlay=uart0-pi5 to config.txt and set `port: /dev/ttyAMA0`"
+        )
+        yield Finding("warn", device.name, text, fix)
     consoles = CONSOLES.read_text().split() if CONSOLES.exists() else []
     if any(node.name in consoles for node in device_nodes(device)):
         fix = "sudo raspi-config: Interface Options, Serial Port; login shell off, port on"
@@ -111,6 +118,8 @@ def check_port(device: SerialConfig) -> Findings:
 
 def absent_alternatives(device: DeviceConfig) -> tuple[str, ...]:
     """What the user could name in place of a port or a bus that is not there."""
+    if isinstance(device, IioConfig):
+        return tuple(f"found `chip: {adc.keys['chip']}`" for adc in find_adcs())
     if any(map(os.path.exists, device_nodes(device))):
         return ()
     if isinstance(device, SerialConfig):

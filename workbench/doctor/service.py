@@ -12,6 +12,7 @@ from enose.workbench.doctor.findings import Finding, Findings
 
 RESTART = "sudo systemctl restart enose"
 JOURNAL = "sudo journalctl -u enose -n 30"
+CONTROLLERS = Path("/sys/fs/cgroup/cgroup.controllers")
 _KEYS = "LoadState,ActiveState,SubState,UnitFileState,ExecMainStatus,NRestarts"
 
 
@@ -68,6 +69,15 @@ def check_service(service: Service | None) -> Findings:
         yield Finding("ok", "service", service.phase)
     if not service.enabled:
         yield Finding("warn", "service", "will not start at boot", "sudo systemctl enable enose")
+
+
+def check_memory_limits() -> Findings:
+    """A Pi's kernel boots with the memory controller off, and then ignores `MemoryMax`."""
+    if CONTROLLERS.exists() and "memory" not in CONTROLLERS.read_text().split():
+        fix = "add cgroup_enable=memory to the line in /boot/firmware/cmdline.txt, and reboot"
+        yield Finding(
+            "warn", "service", "the kernel does not enforce the units' memory limits", fix
+        )
 
 
 def check_access(path: Path) -> Finding | None:

@@ -1,15 +1,15 @@
 """The I²C drivers under the real smbus2. Tests named field_N reproduce a public bug report."""
 
+import errno
 import itertools
 import math
 
 import pytest
 from rigs import device, running_rig
-from smbus2 import SMBus
 
 from enose.drivers.emulators.ads1115 import EmulatedAds1115
 from enose.drivers.emulators.grove_multichannel_v2 import EmulatedGrove
-from enose.drivers.emulators.i2c_bus import EmulatedBus, attach
+from enose.drivers.emulators.i2c_bus import EmulatedBus
 from enose.drivers.emulators.sht import EmulatedSht3x, EmulatedSht4x
 from enose.drivers.i2c.ads1115 import Ads1115
 from enose.drivers.i2c.grove_multichannel_v2 import GroveMultichannelV2
@@ -23,16 +23,9 @@ FOUR = ["a", "b", "c", "d"]
 
 
 @pytest.fixture
-def bus(tmp_path):
-    attach()
-    with EmulatedBus(tmp_path / "i2c", {0x48: EmulatedAds1115(VOLTS.__getitem__)}) as bus:
-        yield bus
-
-
-@pytest.fixture
-def smbus(bus):
-    with SMBus(str(bus.path)) as smbus:
-        yield smbus
+def bus(bus):
+    bus.chips[0x48] = EmulatedAds1115(VOLTS.__getitem__)
+    return bus
 
 
 def adc(**keys):
@@ -234,3 +227,23 @@ def test_a_timeout_of_the_bus_ends_the_sample_without_trying_the_other_chip(bus,
     with pytest.raises(TimeoutError):
         driver.read(smbus)
     assert bus.transfers == before + 1
+
+
+@pytest.mark.parametrize("number", [errno.EIO, errno.EREMOTEIO])
+def test_a_held_bus_that_fails_at_once_gets_its_advice(bus, number):
+    bus.chips[0x44] = EmulatedSht4x(lambda: (25, 40))
+    devices = (
+        device("ads1115", bus=bus.path, channels=FOUR),
+        device("sht4x", bus=bus.path, name="s"),
+    )
+    with running_rig(*devices) as running:
+        running.next_values()
+        bus.stuck_errno, bus.stuck = number, True
+        running.wait_for_faults({"board": "unplugged", "s": "unplugged"})
+        running.wait(lambda: "the bus may be held" in running.status()["detail"])
+
+
+def test_a_chip_that_is_missing_beside_a_working_one_does_not_blame_the_bus(bus):
+    devices = device("sht4x", bus=bus.path), device("ads1115", "adc", bus=bus.path, channels=FOUR)
+    with running_rig(*devices) as running:
+        running.wait(lambda: running.status()["detail"].endswith("the wiring and the address"))

@@ -1,5 +1,6 @@
 """Serial ports and pipes. Tests named field_N reproduce a public bug report."""
 
+import fcntl
 import math
 import os
 from collections import Counter
@@ -10,6 +11,7 @@ from rigs import device, running_rig
 
 from enose.core.errors import UserError
 from enose.drivers.emulators.serial_board import SerialBoard
+from enose.drivers.lines import serial_port
 from enose.drivers.lines.format import protocol_line
 from enose.drivers.rig import probe
 
@@ -187,16 +189,40 @@ def test_field_15_a_port_that_is_missing_at_start_is_found_by_a_pattern(tmp_path
             assert running.next_values() == [[1, 2]]
 
 
-def test_the_start_command_is_repeated_for_a_board_that_was_booting(tmp_path):
-    board = SerialBoard(tmp_path / "port", steady, start=b"GO\r\n", boot_s=0.3)
-    with board, running_rig(serial(board, start="GO", newline="crlf", boot=0.5)) as running:
-        assert running.next_values() == [[1, 2]]
-
-
-def test_a_board_can_be_polled(tmp_path):
-    board = SerialBoard(tmp_path / "port", steady, poll=b"GET\n")
-    with board, running_rig(serial(board, poll="GET", rate=20)) as running:
+@pytest.mark.parametrize(("key", "more"), [("start", {}), ("poll", {"rate": 20})])
+def test_no_command_is_sent_that_would_hold_a_board_in_its_bootloader(tmp_path, key, more):
+    board = SerialBoard(tmp_path / "port", steady, boot_s=0.3, **{key: b"GO\r\n"})
+    config = serial(board, newline="crlf", boot=0.5, **{key: "GO"}, **more)
+    with board, running_rig(config) as running:
         assert running.next_values(2) == [[1, 2]] * 2
+    assert not board.bootloader_bytes
+
+
+def test_a_line_from_the_board_ends_its_boot(tmp_path):
+    board = SerialBoard(tmp_path / "port", steady, start=b"GO\n")
+    with board, running_rig(serial(board, start="GO", boot=3600)) as running:
+        running.wait(lambda: board.send(b"ready\n") or running.frames)
+
+
+def test_bytes_that_another_reader_took_are_no_unplugging(board):
+    board.line = None
+    with running_rig(serial(board, boot=3600)) as running:
+        running.wait(lambda: running.status()["open"])
+        running.call(running.rig._devices[0]._read)  # woken, with nothing left to read
+        assert running.status()["open"] and not running.rig.faults()
+
+
+def test_a_port_is_closed_to_other_programs_until_we_leave_it(board, monkeypatch):
+    def exclusive():
+        tiocgexcl = 0x80045440
+        return any(fcntl.ioctl(port, tiocgexcl, bytes(4)))
+
+    monkeypatch.setattr(serial_port, "_PSEUDO_TERMINALS", ())
+    with os.fdopen(os.open(board.path, os.O_RDONLY | os.O_NOCTTY)) as port:
+        with running_rig(serial(board)) as running:
+            running.next_values()
+            assert exclusive()
+        assert not exclusive()
 
 
 def test_the_timeout_follows_a_slow_boards_period(tmp_path):
