@@ -9,7 +9,6 @@ from threadpoolctl import threadpool_limits
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.formats.recording import Recording
-from enose.models.exposures import MAX_SECONDS
 from enose.models.lda import Floats
 from enose.models.ranking import ChannelRank, ChannelTrial
 from enose.models.refinement import Flags, Labels
@@ -18,9 +17,11 @@ from enose.models.sniff.classifier import Spread
 from enose.models.sniff.examples import SniffSet, gather
 from enose.models.sniff.model import SniffFacts, SniffModel
 
+# A rise, a middle and a plateau. The search also tries their mean alone.
+TIME_POINTS = 3
 # Small sets are dealt into folds again until about this many exposures have been held out.
 HELD_OUT_EXPOSURES = 200
-MAX_ROUNDS = 4
+MAX_ROUNDS = 4  # further deals of a tiny set only repeat themselves
 # Of the noise from one sample to the next: what a response may reach and still be air.
 QUIET_STEPS = 4
 # Times the upper quartile of held-out novelty. A trained odor on another day reaches about three.
@@ -39,24 +40,23 @@ def train_sniff(
     notify: Callable[[str], None] = _log.warning,
 ) -> SniffModel:
     """Fit to the first `seconds` of each exposure. `notify` hears of each one that is left out."""
-    if not 0 < seconds <= MAX_SECONDS:
-        raise UserError(f"a sniff takes more than 0 and at most {MAX_SECONDS:g} s, not {seconds:g}")
     names = recordings[0].channels
     if channels is not None and not 1 <= channels <= len(names):
         raise UserError(f"choose from 1 to {len(names)} channels, not {channels}")
-    found = gather(recordings, seconds, search.TIME_POINTS[-1], channels or 1, notify)
+    found = gather(recordings, seconds, TIME_POINTS, channels or 1, notify)
     # Threads only slow down matrices this small, and one thread always adds in the same order.
     with threadpool_limits(1):
-        return _fit(found, names, seconds, channels, notify)
+        return fit_sniff(found, names, seconds, channels, notify)
 
 
-def _fit(
+def fit_sniff(
     found: SniffSet,
     names: tuple[str, ...],
     seconds: float,
     channels: int | None,
     notify: Callable[[str], None],
 ) -> SniffModel:
+    """Choose the mask and the channels, and fit to responses that are already cut and scaled."""
     air = found.classes.index(AIR) if AIR in found.classes else -1
     odor = found.labels != air
     # A quiet blank has no pattern to learn. One that still recovers from an odor has.

@@ -11,6 +11,7 @@ from enose.formats.recording import Recording
 from enose.models.exposures import (
     BASELINE_S,
     MAX_MAGNITUDE,
+    MAX_SECONDS,
     Exposure,
     Stretch,
     UnusableExposure,
@@ -26,9 +27,11 @@ from enose.models.sniff.classifier import responses
 MAX_ABSENT_SHARE = 0.34
 # An unconnected input wanders by about one step of its noise. The bar is lowest on a noisy array.
 MIN_RESPONSE_STEPS = (1.0, 2.0)
-MIN_STILL_S = 5.0
-MAX_EXPOSURES = 5000
-MAX_NOTES = 10
+MIN_STILL_S = 5.0  # a shorter rest is never taken for a stuck channel
+MAX_EXPOSURES = 5000  # the nearest-neighbour search grows with their square
+MAX_NOTES = 10  # more would scroll the result off the screen
+
+Refused = list[tuple[Stretch, str]]  # with the reason
 
 
 class SniffSet(NamedTuple):
@@ -46,6 +49,26 @@ class SniffSet(NamedTuple):
     needs_baseline: bool
 
 
+def cut_all(
+    recordings: Sequence[Recording], seconds: float, points: int
+) -> tuple[list[tuple[int, Stretch, Exposure]], Refused]:
+    """Each usable exposure with the number of its recording, then the others."""
+    if not 0 < seconds <= MAX_SECONDS:
+        raise UserError(f"a sniff takes more than 0 and at most {MAX_SECONDS:g} s, not {seconds:g}")
+    usable: list[tuple[int, Stretch, Exposure]] = []
+    refused: Refused = []
+    for number, recording in enumerate(recordings):
+        for stretch in stretches(recording, seconds):
+            if len(usable) == MAX_EXPOSURES:
+                raise UserError(f"a sniff model takes {MAX_EXPOSURES:,} exposures: use fewer logs")
+            try:
+                exposure = cut(*stretch.frames(), stretch.start_s, seconds, points)
+                usable.append((number, stretch, exposure))
+            except UnusableExposure as error:
+                refused.append((stretch, str(error)))
+    return usable, refused
+
+
 def gather(
     recordings: Sequence[Recording],
     seconds: float,
@@ -57,17 +80,7 @@ def gather(
     odors = {label for r in recordings for *_, label in r.stretches()} - {"", AIR}
     has_air = any(label == AIR for r in recordings for *_, label in r.stretches())
     classes = (AIR,) * has_air + tuple(sorted(odors))
-    refused: list[tuple[Stretch, str]] = []
-    usable: list[tuple[int, Stretch, Exposure]] = []
-    for number, recording in enumerate(recordings):
-        for stretch in stretches(recording, seconds):
-            if len(usable) == MAX_EXPOSURES:
-                raise UserError(f"a sniff model takes {MAX_EXPOSURES:,} exposures: use fewer logs")
-            try:
-                exposure = cut(*stretch.frames(), stretch.start_s, seconds, points)
-                usable.append((number, stretch, exposure))
-            except UnusableExposure as error:
-                refused.append((stretch, str(error)))
+    usable, refused = cut_all(recordings, seconds, points)
     labels = np.array([classes.index(stretch.label) for _, stretch, _ in usable], np.intp)
     _require_enough(classes, labels, refused, seconds)
 
@@ -75,7 +88,7 @@ def gather(
     by_odor = [labels == classes.index(odor) for odor in odors]
     based = np.asarray(stack.has_baseline)
     needs_baseline = all(based[own].sum() > max(own.sum() / 2, 1) for own in by_odor)
-    still_limit_s = _still_limit_s(recordings, seconds)
+    still_limit_s = still_limits_s(recordings, seconds)
     broken = ~(stack.still_s <= still_limit_s)
     present = np.all([broken[own].mean(0) <= MAX_ABSENT_SHARE for own in by_odor], 0)
     present &= [not is_context(name) for name in names]
@@ -106,7 +119,7 @@ def gather(
         reason = f"missing or stuck: {failed}" if failed else "it has no frames before it"
         refused.append((usable[index][1], reason))
     _require_enough(classes, labels[keep], refused, seconds)
-    _report([entry for entry in refused if entry[0].label != AIR], notify)
+    report_refused(refused, notify)
     # Each channel counts alike, so that a board with large responses cannot drown another.
     scale = size[candidates]
     return SniffSet(
@@ -141,7 +154,7 @@ def _responses(stack: Exposure, broken: Flags) -> tuple[Floats, Floats, Floats, 
     return floor, response, size, steps
 
 
-def _still_limit_s(recordings: Sequence[Recording], seconds: float) -> Floats:
+def still_limits_s(recordings: Sequence[Recording], seconds: float) -> Floats:
     """A coarse or slow sensor holds its value in health, so the logs say how long is too long."""
     longest_s = [longest_still_s(r.time_s, r.values) for r in recordings if len(r.time_s)]
     usual_s = np.quantile(longest_s, 0.75, axis=0, method="higher")
@@ -150,7 +163,7 @@ def _still_limit_s(recordings: Sequence[Recording], seconds: float) -> Floats:
 
 
 def _require_enough(
-    classes: tuple[str, ...], labels: Labels, refused: list[tuple[Stretch, str]], seconds: float
+    classes: tuple[str, ...], labels: Labels, refused: Refused, seconds: float
 ) -> None:
     counts = dict(zip(classes, np.bincount(labels, minlength=len(classes)), strict=True))
     for name, count in counts.items():
@@ -167,8 +180,9 @@ def _require_enough(
         )
 
 
-def _report(refused: list[tuple[Stretch, str]], notify: Callable[[str], None]) -> None:
+def report_refused(refused: Refused, notify: Callable[[str], None]) -> None:
+    refused = [entry for entry in refused if entry[0].label != AIR]
     for stretch, reason in refused[:MAX_NOTES]:
-        notify(f"{stretch} is left out of the sniff model: {reason}")
+        notify(f"{stretch} is left out of the sniffs: {reason}")
     if len(refused) > MAX_NOTES:
-        notify(f"{len(refused) - MAX_NOTES} more exposures are left out of the sniff model")
+        notify(f"{len(refused) - MAX_NOTES} more exposures are left out of the sniffs")

@@ -119,8 +119,7 @@ class SniffModel:
             listed = ", ".join(f"{name} is {reason}" for name, reason in list(faults.items())[:4])
             more = f" and {len(faults) - 4} more channels failed" if len(faults) > 4 else ""
             return Verdict("fault", faults=faults, note=listed + more)
-        response = classifier.responses(exposure.points, exposure.baseline, self.floor)
-        return self._judge((response / self.scale[:, None])[None], self.mask[rows])
+        return self.judge(classifier.responses(exposure.points, exposure.baseline, self.floor))
 
     def _used_rows(self) -> list[int]:
         return [self.channels.index(name) for name in self.used]
@@ -134,7 +133,9 @@ class SniffModel:
             if not still_s <= limit_s
         }
 
-    def _judge(self, response: Floats, mask: Flags) -> Verdict:
+    def judge(self, response: Floats) -> Verdict:
+        """The verdict on one response: used channels × time points."""
+        response, mask = (response / self.scale[:, None])[None], self.mask[self._used_rows()]
         distances = self.neighbours.distances(
             classifier.features(response, mask), len(self.classes)
         )

@@ -10,17 +10,15 @@ from enose.models.lda import Floats
 from enose.models.refinement import Flags, Labels, feed_back
 from enose.models.sniff import classifier
 
-FOLDS = 5
+FOLDS = 5  # the usual compromise: each fit sees four fifths of a small set
 # The first of each list stands unless another is clearly better.
-# Every count of time points divides the last.
-TIME_POINTS = (1, 3)
 PREMASKS = (False, True)
-SHARES = (1.0, 0.7, 0.4)
-FAINT_SHARE = 0.1
+SHARES = (1.0, 0.7, 0.4)  # of the variables, kept by the threshold
+FAINT_SHARE = 0.1  # of the exposures: about one odor's weaker half
 MIN_GAIN = 0.01  # in loss: about one point of belief
 # Fewer may tell the trained odors apart, but leave an untrained one little room to differ.
 MIN_CHOSEN_CHANNELS = 4
-TEMPERATURES = np.geomspace(0.003, 3, 31)
+TEMPERATURES = np.geomspace(0.003, 3, 31)  # in the exemplars' extent: from certain to flat
 
 
 class Setting(NamedTuple):
@@ -148,7 +146,8 @@ def search(
     """The chosen setting, and the outcome of its like at each channel count."""
     available = response.shape[1]
     count = min(channels or available, available)
-    recipes = [Setting(*recipe, count) for recipe in product(TIME_POINTS, PREMASKS, SHARES)]
+    points = sorted({1, response.shape[2]})
+    recipes = [Setting(*recipe, count) for recipe in product(points, PREMASKS, SHARES)]
     outcomes = cross_validate(response, labels, folds, recipes)
     plain = outcomes[recipes[0]]
     better = [
