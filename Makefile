@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The public recordings that docs/accuracy.md credits, and the scorer that goes with them.
 DATA ?= ../shared/data
 SCORER ?= ../shared/tools/score.py
-PACKAGES := bridges cli client core daemon drivers formats models workbench
+PACKAGES := bridges cli client core daemon drivers formats lab models workbench
 
 .PHONY: demo test lint test-services test-vm test-arm bench accuracy reproduce soak fuzz clean
 

@@ -175,7 +175,7 @@ def read_logs(
             try:
                 recording = _load(read_chunks(path, options, note), room_bytes)
                 recording = replace(
-                    _in_order_of(recordings[0] if recordings else recording, recording),
+                    in_order_of(recordings[0] if recordings else recording, recording),
                     label_names=labels.respell(recording.label_names),
                     sample_names=samples.respell(recording.sample_names),
                 )
@@ -194,7 +194,7 @@ def read_logs(
     return recordings
 
 
-def _in_order_of(first: Recording, recording: Recording) -> Recording:
+def in_order_of(first: Recording, recording: Recording) -> Recording:
     if recording.channels == first.channels:
         return recording
     order, absent = match_channels(first.channels, recording.channels)

@@ -11,9 +11,13 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from threadpoolctl import threadpool_limits
 
 from enose.models.lda import Floats
+from enose.models.refinement import Labels
 from enose.models.sniff.examples import SniffSet
 from enose.models.sniff.search import coarsen
 from enose.models.sniff_training import fit_sniff
+
+# An input that only wanders has a ratio near 1, and seldom reaches this.
+MIN_VARIANCE_RATIO = 4.0
 
 _log = logging.getLogger(__name__)
 
@@ -21,7 +25,7 @@ _log = logging.getLogger(__name__)
 class SniffClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Feature feedback, LDA and the nearest exposure, on a row of responses per exposure.
 
-    `channels` keeps only the best so many; None lets cross-validation inside `fit` choose.
+    `channels` keeps only the best so many; None keeps all that respond.
     `points` is the number of neighbouring columns that make one channel, as in `exposures`.
     After `fit`, `ranking_` has each channel's rank from 1, and `support_` whether it is used.
     """
@@ -32,49 +36,54 @@ class SniffClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """With `groups`, the inner cross-validation holds out whole groups too."""
-        rows, targets = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=4)
+        rows, targets = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(targets)
         check_consistent_length(rows, groups)
         self.classes_, labels, counts = np.unique(targets, return_inverse=True, return_counts=True)
-        if len(counts) < 2:
-            raise ValueError("y has one class, and a sniff model needs two or more")
-        if counts.min() < 2:
-            rare = self.classes_[counts.argmin()]
-            raise ValueError(f"each class needs two exposures to train on, and {rare} has one")
-        response = self._by_channel(rows)
+        if len(self.classes_) < 2:
+            raise ValueError("y has only one class, and a model needs two")
+        # A fold may leave a class one exposure. As two, it can be on both sides of an inner fold.
+        chosen = np.r_[: len(rows), np.flatnonzero(counts[labels] == 1)]
+        recordings = np.arange(len(chosen)) if groups is None else np.asarray(groups)[chosen]
+        response, labels = self._by_channel(rows)[chosen], labels[chosen]
         count = response.shape[1]
         if self.channels is not None and self.channels not in range(1, count + 1):
             raise ValueError(f"choose from 1 to {count} channels, not {self.channels}")
 
+        ratios = _variance_ratios(response, labels)
+        order = np.argsort(-ratios, kind="stable")
+        responsive = np.count_nonzero(ratios >= min(MIN_VARIANCE_RATIO, ratios.max() / 4))
+        candidates, rejected = np.split(order, [max(int(responsive), self.channels or 1)])
         # Each channel counts alike, so that a board with large responses cannot drown another.
-        size = np.sqrt((response**2).mean((0, 2)))
-        scale, unknown = np.where(size > 0, size, 1), np.zeros(count)
+        size = np.sqrt((response[:, candidates] ** 2).mean((0, 2)))
+        scale, unmeasured = np.where(size > 0, size, 1), np.zeros(len(size))
         found = SniffSet(
             classes=tuple(map(str, self.classes_)),
             labels=labels,
-            recordings=np.arange(len(rows)) if groups is None else np.asarray(groups),
-            response=response / scale[:, None],
-            candidates=np.arange(count),
-            rejected=np.arange(0),
-            floor=unknown,
+            recordings=recordings,
+            response=response[:, candidates] / scale[:, None],
+            candidates=candidates,
+            rejected=rejected,
+            floor=unmeasured,
             scale=scale,
-            noise=unknown,
-            still_limit_s=unknown,
+            noise=unmeasured,
+            still_limit_s=unmeasured,
             needs_baseline=False,
         )
-        names = tuple(map(str, range(count)))
+        names, kept = tuple(map(str, range(count))), self.channels or len(candidates)
         with threadpool_limits(1):
-            self.model_ = fit_sniff(found, names, 1.0, self.channels, _log.warning)
-        self.ranking_ = np.argsort([int(channel.name) for channel in self.model_.ranking]) + 1
-        self.support_ = self.ranking_ <= len(self.model_.used)
+            # The length only names the mask's columns, and X does not have it.
+            self._model = fit_sniff(found, names, 1.0, kept, _log.warning)
+        self.ranking_ = np.argsort([int(channel.name) for channel in self._model.ranking]) + 1
+        self.support_ = self.ranking_ <= len(self._model.used)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The belief in each of `classes_`."""
         check_is_fitted(self)
         response = self._by_channel(validate_data(self, X, dtype=np.float64, reset=False))
-        used = coarsen(response[:, self.support_], self.model_.mask.shape[1])
-        return np.array([[*(self.model_.judge(one).belief or {}).values()] for one in used])
+        used = coarsen(response[:, self.support_], self._model.mask.shape[1])
+        return np.array([[*(self._model.judge(one).belief or {}).values()] for one in used])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class with the highest belief, even where `enose sniff` would say unknown."""
@@ -85,3 +94,15 @@ class SniffClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.points < 1 or rows.shape[1] % self.points:
             raise ValueError(f"{rows.shape[1]} columns are not {self.points} points per channel")
         return rows.reshape(len(rows), -1, self.points)
+
+
+def _variance_ratios(response: Floats, labels: Labels) -> Floats:
+    """Per channel, Fisher's F for "every class's mean response is zero".
+
+    `enose train` sets unconnected inputs aside by their noise from frame to frame, which X lacks.
+    """
+    means = np.array([response[labels == label].mean(0) for label in np.unique(labels)])
+    explained = (means[labels] ** 2).sum((0, 2)) / len(means)
+    rest = ((response - means[labels]) ** 2).sum((0, 2)) / (len(labels) - len(means))
+    ratios: Floats = explained / np.maximum(rest, 1e-12 * explained + 1e-300)
+    return ratios

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.core.frame import AIR
+from enose.core.names import listed
 from enose.models.exposures import BASELINE_S, MAX_SECONDS, Exposure, UnusableExposure, cut
 from enose.models.lda import Floats
 from enose.models.ranking import ChannelRank, ChannelTrial
@@ -24,6 +26,11 @@ MAX_DISTANCE_RATIO = 0.75
 _QUIET_STEEPNESS = 8
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+def time_spans(seconds: float, points: int) -> tuple[str, ...]:
+    edges = np.linspace(0, seconds, points + 1)
+    return tuple(f"{start:.4g}–{end:.4g} s" for start, end in pairwise(edges))
 
 
 class Verdict(msgspec.Struct, tag="verdict", tag_field="type"):
@@ -101,8 +108,7 @@ class SniffModel:
 
     @property
     def mask_columns(self) -> tuple[str, ...]:
-        edges = np.linspace(0, self.seconds, self.mask.shape[1] + 1)
-        return tuple(f"{edges[i]:.4g}–{end:.4g} s" for i, end in enumerate(edges[1:]))
+        return time_spans(self.seconds, self.mask.shape[1])
 
     def verdict(self, times: Floats, values: Floats, start_s: float) -> Verdict:
         """Judge the exposure that starts at `start_s`. Values are frames × `channels`."""
@@ -116,9 +122,8 @@ class SniffModel:
         if self.facts.needs_baseline and not exposure.has_baseline:
             return Verdict("fault", note="it has no frames of clean air before it for a baseline")
         if faults := self._faults(exposure):
-            listed = ", ".join(f"{name} is {reason}" for name, reason in list(faults.items())[:4])
-            more = f" and {len(faults) - 4} more channels failed" if len(faults) > 4 else ""
-            return Verdict("fault", faults=faults, note=listed + more)
+            note = listed((f"{name} is {reason}" for name, reason in faults.items()), 5)
+            return Verdict("fault", faults=faults, note=note)
         return self.judge(classifier.responses(exposure.points, exposure.baseline, self.floor))
 
     def _used_rows(self) -> list[int]:
