@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from enose.models.lda import Floats
 from enose.models.refinement import Labels
-from enose.models.sniff.examples import SniffSet
+from enose.models.sniff.examples import TrainingSet
 from enose.models.sniff.search import coarsen
 from enose.models.sniff_training import fit_sniff
 
@@ -57,14 +57,14 @@ class SniffClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Each channel counts alike, so that a board with large responses cannot drown another.
         size = np.sqrt((response[:, candidates] ** 2).mean((0, 2)))
         scale, unmeasured = np.where(size > 0, size, 1), np.zeros(len(size))
-        found = SniffSet(
+        found = TrainingSet(
             classes=tuple(map(str, self.classes_)),
             labels=labels,
             recordings=recordings,
             response=response[:, candidates] / scale[:, None],
             candidates=candidates,
             rejected=rejected,
-            floor=unmeasured,
+            knee=unmeasured,
             scale=scale,
             noise=unmeasured,
             still_limit_s=unmeasured,

@@ -1,4 +1,4 @@
-"""Cutting an exposure out of frames, as a matrix of channels × time points."""
+"""Finding the exposures in a log, and cutting one out as channels × time points."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,17 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from enose.core.frame import AIR
-from enose.formats.recording import Recording
+from enose.formats.recording import UNLABELLED, Recording
 from enose.models.lda import Floats
+from enose.models.refinement import Flags
+from enose.models.screen import longest_still_s
 
 # Short, because the older a baseline is, the more drift counts as response.
 BASELINE_S = 3.0
-MAX_SECONDS = 3600.0
-MIN_FRAMES = 3
+MAX_SECONDS = 3600.0  # the daemon holds a live sniff's frames in memory
+MIN_FRAMES = 3  # what the median against spikes takes
+MAX_SETTLE_S = 20.0  # gas takes up to about this long to reach the sensors and move them
 MAX_MAGNITUDE = 1e30  # more is no reading, and its square might overflow
-# The share of an exposure that may be bridged, at its end or in one hole.
+# The share of an exposure that may be bridged, at its end or in one hole: it hardly moves a mean.
 BRIDGED_SHARE = 0.1
-EVERY_COLUMN = slice(None)
 
 
 class UnusableExposure(ValueError):
@@ -56,13 +58,23 @@ def stretches(recording: Recording, seconds: float) -> Iterator[Stretch]:
             yield Stretch(recording, label, start_s, end)
 
 
+def settled_rows(recording: Recording, margin: float = 1.0) -> Flags:
+    """Labelled rows, less the start of each new label, in which its gas is still on the way."""
+    time_s = recording.time_s
+    settled: Flags = recording.labels != UNLABELLED
+    for start, end, _ in recording.stretches()[1:]:
+        settle_s = margin * min(MAX_SETTLE_S, (time_s[end - 1] - time_s[start]) / 4)
+        settled[start : min(np.searchsorted(time_s, time_s[start] + settle_s), end)] = False
+    return settled
+
+
 def cut(
     times: Floats,
     values: Floats,
     start_s: float,
     seconds: float,
     points: int,
-    columns: list[int] | slice = EVERY_COLUMN,
+    columns: list[int] | slice = slice(None),
 ) -> Exposure:
     """Resample the frames of one exposure, whatever their rate, and those just before it."""
     first, end = np.searchsorted(times, [start_s, start_s + seconds])
@@ -93,16 +105,6 @@ def cut(
             measured[channel] = _measure(own_s[recent], own[recent, None], seconds, points)
     baseline, noise, still_s = measured[:, points:].T
     return Exposure(measured[:, :points], baseline, noise, still_s, bool(lead < first))
-
-
-def longest_still_s(times: Floats, values: Floats) -> Floats:
-    """Per channel, the longest time over which it repeats one value."""
-    still_s = np.zeros(values.shape[1])
-    for channel, column in enumerate(values.T):
-        changes = np.flatnonzero(column[1:] != column[:-1])
-        ends_s, starts_s = np.append(times[changes], times[-1]), times[np.append(0, changes + 1)]
-        still_s[channel] = (ends_s - starts_s).max()
-    return still_s
 
 
 def _period_s(times: Floats, default_s: float) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from enose.models.kernel import layout
 from enose.models.kernel.jit import compiled
 from enose.models.kernel.screen import FROZEN_S, screen_frame
+from enose.models.weights import Array
 
 _REASONS = {layout.MISSING: "missing", layout.STUCK: "stuck", layout.OUT_OF_RANGE: "out_of_range"}
 
@@ -17,6 +18,16 @@ def name_faults(channels: Sequence[str], health: bytes) -> dict[str, str]:
     if not health.strip(b"\0"):
         return {}
     return {name: _REASONS[code] for name, code in zip(channels, health, strict=True) if code}
+
+
+def longest_still_s(times: Array, values: Array) -> Array:
+    """Per channel, the longest time over which it repeats one value."""
+    still_s = np.zeros(values.shape[1])
+    for channel, column in enumerate(values.T):
+        changes = np.flatnonzero(column[1:] != column[:-1])
+        ends_s, starts_s = np.append(times[changes], times[-1]), times[np.append(0, changes + 1)]
+        still_s[channel] = (ends_s - starts_s).max()
+    return still_s
 
 
 class Screen:

@@ -13,16 +13,16 @@ from enose.models.lda import Floats
 from enose.models.ranking import ChannelRank, ChannelTrial
 from enose.models.refinement import Flags, Labels
 from enose.models.sniff import classifier, search
-from enose.models.sniff.classifier import Spread
-from enose.models.sniff.examples import SniffSet, gather
+from enose.models.sniff.classifier import NoveltyDetector
+from enose.models.sniff.examples import TrainingSet, training_set
 from enose.models.sniff.model import SniffFacts, SniffModel
 
 # A rise, a middle and a plateau. The search also tries their mean alone.
 TIME_POINTS = 3
-# Small sets are dealt into folds again until about this many exposures have been held out.
+# Small sets are dealt into folds again until this many are held out, so that no one deal decides.
 HELD_OUT_EXPOSURES = 200
 MAX_ROUNDS = 4  # further deals of a tiny set only repeat themselves
-# Of the noise from one sample to the next: what a response may reach and still be air.
+# A response within this many steps of the noise between samples is air: a baseline errs by one.
 QUIET_STEPS = 4
 # Times the upper quartile of held-out novelty. A trained odor on another day reaches about three.
 NOVELTY_FACTOR = 3.2
@@ -43,14 +43,14 @@ def train_sniff(
     names = recordings[0].channels
     if channels is not None and not 1 <= channels <= len(names):
         raise UserError(f"choose from 1 to {len(names)} channels, not {channels}")
-    found = gather(recordings, seconds, TIME_POINTS, channels or 1, notify)
+    found = training_set(recordings, seconds, TIME_POINTS, channels or 1, notify)
     # Threads only slow down matrices this small, and one thread always adds in the same order.
     with threadpool_limits(1):
         return fit_sniff(found, names, seconds, channels, notify)
 
 
 def fit_sniff(
-    found: SniffSet,
+    found: TrainingSet,
     names: tuple[str, ...],
     seconds: float,
     channels: int | None,
@@ -60,15 +60,15 @@ def fit_sniff(
     air = found.classes.index(AIR) if AIR in found.classes else -1
     odor = found.labels != air
     # A quiet blank has no pattern to learn. One that still recovers from an odor has.
-    loudness = classifier.strength(found.response)
-    taught = odor | (loudness > _faint_strength(loudness[odor]))
-    if np.count_nonzero(taught & ~odor) < 2:
-        taught = odor
-    if len(np.unique(found.labels[taught])) < 2:
-        taught = np.ones_like(odor)
-    response, labels = found.response[taught], found.labels[taught]
+    strengths = classifier.strength(found.response)
+    fitted = odor | (strengths > _faint_strength(strengths[odor]))
+    if np.count_nonzero(fitted & ~odor) < 2:
+        fitted = odor
+    if len(np.unique(found.labels[fitted])) < 2:
+        fitted = np.ones_like(odor)
+    response, labels = found.response[fitted], found.labels[fitted]
     rounds = min(MAX_ROUNDS, -(-HELD_OUT_EXPOSURES // len(labels)))
-    groups = found.recordings[taught]
+    groups = found.recordings[fitted]
     if not (folds := search.held_out_sets(labels, groups, rounds)):
         notify(
             "an odor is in too few recordings to hold out whole, so sniff accuracy is optimistic"
@@ -77,17 +77,15 @@ def fit_sniff(
         folds = search.held_out_sets(labels, groups, rounds)
 
     setting, outcomes = search.search(response, labels, folds, channels)
-    selection = search.select(
-        search.weigh(response, labels, setting.points, setting.premask), setting
-    )
-    selection = selection._replace(rows=selection.rows[found.candidates[selection.rows].argsort()])
-    rows, marked = selection.rows, search.applied(selection)
+    selection = search.select(search.variable_weights(response, labels, *setting[:2]), setting)
+    rows = selection.rows[found.candidates[selection.rows].argsort()]
+    marked = selection.applied[rows]
     every = search.coarsen(found.response, setting.points)[:, rows]
-    kept = every[taught]
+    kept = every[fitted]
     size = classifier.strength(every)
     faint = _faint_strength(size[odor])
     noise = np.sqrt(np.mean(found.noise[rows] ** 2))
-    restless = float(max(QUIET_STEPS * noise, 3 * size[~odor].max(initial=0)))
+    noisy = float(max(QUIET_STEPS * noise, 3 * size[~odor].max(initial=0)))
 
     mask = np.zeros((len(names), setting.points), bool)
     mask[found.candidates] = selection.mask
@@ -110,18 +108,18 @@ def fit_sniff(
         premask=setting.premask,
         needs_baseline=found.needs_baseline,
         temperature=outcomes[setting].temperature,
-        quiet_strength=min(faint, max(restless, 1e-6)),
+        quiet_strength=min(faint, max(noisy, 1e-6)),
         faint_strength=faint,
         novelty_limit=_novelty_limit(kept, labels, folds),
     )
     return SniffModel(
         facts,
         mask,
-        found.floor[rows],
+        found.knee[rows],
         found.scale[rows],
         found.still_limit_s[rows],
         classifier.fit_classifier(kept, marked, labels),
-        Spread.fit(kept, labels),
+        NoveltyDetector.fit(kept, labels),
     )
 
 
@@ -132,6 +130,9 @@ def _faint_strength(odors: Floats) -> float:
 
 def _novelty_limit(response: Floats, labels: Labels, folds: list[Flags]) -> float:
     novelty = np.concatenate(
-        [Spread.fit(response[~held], labels[~held]).novelty(response[held]) for held in folds]
+        [
+            NoveltyDetector.fit(response[~held], labels[~held]).distance(response[held])
+            for held in folds
+        ]
     )
     return max(NOVELTY_FACTOR * float(np.quantile(novelty, 0.75)), MIN_NOVELTY_LIMIT)

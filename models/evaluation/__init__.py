@@ -8,7 +8,7 @@ from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.core.names import listed
 from enose.formats.recording import Recording
-from enose.models.evaluation.advice import Review
+from enose.models.evaluation.advice import Advice
 from enose.models.evaluation.excerpts import Excerpts
 from enose.models.evaluation.figures import Figures
 from enose.models.evaluation.scorer import Scorer
@@ -122,8 +122,8 @@ def _conclude(
         )
     frames, alarms = scorer.frames.scores(), scorer.false_alarms()
     by = folds.by if folds else None
-    review = Review(model.classes, trials, frames, by)
-    notes = list(review.notes())
+    advice = Advice(model.classes, trials, frames, by)
+    notes = list(advice.notes())
     if faults := scorer.sniff_faults:
         notes.append(f"Sniffs with no verdict count as wrong: {len(faults)}, such as {faults[0]}.")
     detect, clear = scorer.delays()
@@ -140,6 +140,6 @@ def _conclude(
         trusted=not warnings,
         warnings=warnings,
         notes=notes,
-        record_next=review.record_next(alarms),
+        record_next=advice.record_next(alarms),
     )
     return Evaluation(figures, scorer.frames.trials, scorer.excerpts, model)

@@ -15,7 +15,7 @@ WEAK_RECALL = 0.9
 DOMINANT_SHARE = 0.8
 
 
-class Review:
+class Advice:
     """`trials` are all the labelled stretches, tested or not. `by` is None for a given model."""
 
     def __init__(

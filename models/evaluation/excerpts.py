@@ -15,7 +15,7 @@ POINTS_PER_LABEL = 300
 TRAINED_ON = -1  # in place of an answer
 
 
-class Thinned:
+class Decimated:
     """Every n-th row of some columns. n doubles whenever there are more than `limit` rows."""
 
     def __init__(self, limit: int) -> None:
@@ -48,14 +48,14 @@ class Excerpts:
 
     def __init__(self) -> None:
         self.clips: list[Clip] = []
-        self.plane: dict[str, Thinned] = defaultdict(lambda: Thinned(POINTS_PER_LABEL))
+        self.plane: dict[str, Decimated] = defaultdict(lambda: Decimated(POINTS_PER_LABEL))
         self._shown: Counter[str] = Counter()
         self._rooms: dict[str, int] = {}  # the exposures that each clip was allowed
         self._room_left = MAX_EXPOSURES
         self.begin_log("")
 
     def begin_log(self, name: str) -> None:
-        self._log, self._rows = name, Thinned(ROWS_PER_LOG)
+        self._log, self._rows = name, Decimated(ROWS_PER_LOG)
         self._room = self._rooms.get(name, self._room_left)
         self._labels: set[str] = set()
         self._exposures = 0
@@ -74,7 +74,7 @@ class Excerpts:
         if not self._rows.columns:
             return
         clip = Clip(self._log, *self._rows.columns)
-        self._rows = Thinned(ROWS_PER_LOG)
+        self._rows = Decimated(ROWS_PER_LOG)
         for known in self.clips:
             if known.log == clip.log and np.array_equal(known.time_s, clip.time_s):
                 # Another fold has run the same log, and holds out other rows of it.

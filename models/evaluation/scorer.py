@@ -9,21 +9,20 @@ from enose.core.frame import AIR
 from enose.formats.recording import Recording
 from enose.models.evaluation.excerpts import TRAINED_ON, Excerpts
 from enose.models.evaluation.figures import Delay, FalseAlarms
-from enose.models.evaluation.response import Stopwatch
 from enose.models.evaluation.statistics import delay, most_events
 from enose.models.evaluation.tally import Tally, Trial
+from enose.models.evaluation.timing import EpisodeTimer
 from enose.models.evaluation.windows import Window, windows
-from enose.models.exposures import stretches
-from enose.models.kernel.layout import FAULT, UNKNOWN
+from enose.models.exposures import MAX_SETTLE_S, settled_rows, stretches
 from enose.models.model import Model
-from enose.models.nose import Nose, Trace
+from enose.models.nose import STATES, Nose, Trace
 from enose.models.runs import runs
 from enose.models.sniff.model import SniffModel
-from enose.models.training.corpus import MAX_SETTLE_S, settled_rows
 from enose.models.weights import Array
 
 # A longer pause between two rows is not time spent watching.
 MAX_GAP_S = 120.0
+UNKNOWN, FAULT = STATES.index("unknown"), STATES.index("fault")
 
 
 class Scorer:
@@ -42,17 +41,17 @@ class Scorer:
         """Score one log. `held` marks its rows that the model was not trained on, if not all."""
         self.plane_model = self.plane_model or model
         sniff_s = model.sniff.seconds + model.sniff.baseline_s if model.sniff else 0.0
-        walk = _Walk(self, model)
+        log_pass = _LogPass(self, model)
         for window in windows(chunks, max(4 * MAX_SETTLE_S, sniff_s), 2 * sniff_s):
             recording, rows = window.recording, len(window.recording.time_s)
             unseen = np.ones(rows, bool) if held is None else held[window.offset :][:rows]
             values = model.align(recording)
             if window.end > window.first:
-                walk.advance(window, values, unseen)
+                log_pass.advance(window, values, unseen)
             if model.sniff:
                 self._sniff(model.sniff, window, values, unseen)
         self.excerpts.end_log()
-        self.alarms += walk.stopwatch.false_alarms
+        self.alarms += log_pass.timer.false_alarms
 
     def spelled(self, label: str) -> str:
         return self._spellings.setdefault(label.casefold(), label)
@@ -94,11 +93,11 @@ class Scorer:
         )
 
 
-class _Walk:
+class _LogPass:
     """One pass through one log, in pieces whose rows all count in the same way."""
 
     def __init__(self, scorer: Scorer, model: Model) -> None:
-        self.stopwatch = Stopwatch(model.classes)
+        self.timer = EpisodeTimer(model.classes)
         self._scorer, self._nose = scorer, Nose(model)
         self._trial: Trial | None = None
         self._unseen = True
@@ -124,12 +123,12 @@ class _Walk:
             piece, label = slice(first, end), names[recording.labels[window.first + first]]
             if changes[first]:
                 self._trial = scorer.trial(window, window.first + first, label) if label else None
-                self.stopwatch.begin(self._trial, float(time_s[first]), bool(unseen[first]))
+                self.timer.begin(self._trial, float(time_s[first]), bool(unseen[first]))
                 scorer.excerpts.begin(label)
-            part = Trace(*(column[piece] for column in trace))
+            part = Trace._make(column[piece] for column in trace)
             in_clean_air = bool(scored[first]) and label == AIR
             for run in runs(part, time_s[piece], model.classes):
-                self.stopwatch.hear(run, in_clean_air)
+                self.timer.add(run, in_clean_air)
             if in_clean_air:
                 scorer.air_s += float(steps_s[piece].sum())
             ran = part.states != FAULT

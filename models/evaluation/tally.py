@@ -22,9 +22,9 @@ from enose.models.evaluation.figures import (
 from enose.models.evaluation.statistics import delay, share
 from enose.models.weights import Array
 
-BINS = 10
-SURE = 0.9
-MAX_EXPOSURES = 100_000
+BINS = 10  # the usual number for the expected calibration error
+SURE = 0.9  # a belief that a user would act on
+MAX_EXPOSURES = 100_000  # each stays in memory; more is a counter taken for the label
 WITHHELD = ("(unknown)", "(fault)")
 
 

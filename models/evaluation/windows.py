@@ -8,8 +8,8 @@ import numpy as np
 
 from enose.formats.recording import Recording
 
-CHUNK_ROWS = 20_000
-_PER_ROW = ("time_s", "values", "labels", "samples")
+CHUNK_ROWS = 20_000  # a trace of this many stays within a few megabytes
+_PER_ROW = ("time_s", "values", "labels", "samples", "amounts")
 
 
 class Window(NamedTuple):

@@ -7,17 +7,17 @@ import numpy as np
 from enose.models.lda import Floats, scatter
 from enose.models.refinement import Flags, Labels, NearestNeighbour, class_distances, standardise
 
-SHRINKAGE = 0.003
+SHRINKAGE = 0.003  # enough to invert a small set's scatter; more blurs odors that are alike
 # Distance in every direction takes more estimating than a few discriminant axes do.
-SPREAD_SHRINKAGE = 0.03
+NOVELTY_SHRINKAGE = 0.03
 # A typical exposure has a strength of 1. One far under this is mostly drift, and is not magnified.
 STRENGTH_FLOOR = 0.15
 
 
-def responses(points: Floats, baseline: Floats, floor: Floats) -> Floats:
-    """Change from the baseline: ln(R/R₀) well above a channel's floor, linear through zero."""
-    level = np.arcsinh(points / floor[:, None])
-    change: Floats = level - np.arcsinh(baseline / floor)[..., None]
+def responses(points: Floats, baseline: Floats, knee: Floats) -> Floats:
+    """Change from the baseline: ln(R/R₀) well above a channel's knee, linear through zero."""
+    level = np.arcsinh(points / knee[:, None])
+    change: Floats = level - np.arcsinh(baseline / knee)[..., None]
     return change
 
 
@@ -58,7 +58,7 @@ def beliefs(distances: Floats, temperature: float) -> Floats:
     return weights
 
 
-class Spread(NamedTuple):
+class NoveltyDetector(NamedTuple):
     """The training patterns, whitened. It sees the directions that LDA discards."""
 
     whitening: Floats
@@ -66,18 +66,18 @@ class Spread(NamedTuple):
     typical_strength: Floats  # a scalar
 
     @classmethod
-    def fit(cls, response: Floats, labels: Labels) -> "Spread":
+    def fit(cls, response: Floats, labels: Labels) -> "NoveltyDetector":
         flat = pattern(response, 0).reshape(len(response), -1)
         standard, _, spread = standardise(flat)
         within = scatter(standard, labels).within
         sphere = max(np.trace(within) / len(within), 1e-12) * np.eye(len(within))
-        root = np.linalg.cholesky(within + SPREAD_SHRINKAGE * sphere)
+        root = np.linalg.cholesky(within + NOVELTY_SHRINKAGE * sphere)
         whitening = np.linalg.inv(root).T / spread[:, None]
         whitening /= _extent(flat @ whitening)
         return cls(whitening, flat @ whitening, np.array(np.median(strength(response))))
 
-    def novelty(self, response: Floats) -> Floats:
-        """Distance to the nearest training pattern. Drift bends a weak one, so it counts less."""
+    def distance(self, response: Floats) -> Floats:
+        """To the nearest training pattern. Drift distorts a weak one, so it counts less."""
         points = pattern(response, 0).reshape(len(response), -1) @ self.whitening
         squares = class_distances(points, self.patterns, np.zeros(len(self.patterns), np.intp), 1)
         weight = np.minimum(strength(response) / self.typical_strength, 1)

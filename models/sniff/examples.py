@@ -7,6 +7,7 @@ import numpy as np
 
 from enose.core.errors import UserError
 from enose.core.frame import AIR, is_context
+from enose.core.names import listed
 from enose.formats.recording import Recording
 from enose.models.exposures import (
     BASELINE_S,
@@ -16,14 +17,15 @@ from enose.models.exposures import (
     Stretch,
     UnusableExposure,
     cut,
-    longest_still_s,
     stretches,
 )
 from enose.models.lda import Floats
 from enose.models.refinement import Flags, Labels
+from enose.models.screen import longest_still_s
 from enose.models.sniff.classifier import responses
 
 # A channel that is absent from more of an odor's exposures goes; otherwise those exposures do.
+# Of three exposures, that leaves the two that an odor needs.
 MAX_ABSENT_SHARE = 0.34
 # An unconnected input wanders by about one step of its noise. The bar is lowest on a noisy array.
 MIN_RESPONSE_STEPS = (1.0, 2.0)
@@ -34,7 +36,7 @@ MAX_NOTES = 10  # more would scroll the result off the screen
 Refused = list[tuple[Stretch, str]]  # with the reason
 
 
-class SniffSet(NamedTuple):
+class TrainingSet(NamedTuple):
     classes: tuple[str, ...]
     labels: Labels  # per exposure
     recordings: Labels  # per exposure
@@ -42,7 +44,7 @@ class SniffSet(NamedTuple):
     candidates: Labels  # the channels that are worth ranking, the most responsive first
     rejected: Labels  # the others, the least bad first
     # One entry for each candidate.
-    floor: Floats
+    knee: Floats
     scale: Floats
     noise: Floats  # in units of `scale`
     still_limit_s: Floats
@@ -69,17 +71,17 @@ def cut_all(
     return usable, refused
 
 
-def gather(
+def training_set(
     recordings: Sequence[Recording],
     seconds: float,
     points: int,
     min_channels: int,
     notify: Callable[[str], None],
-) -> SniffSet:
+) -> TrainingSet:
     names = recordings[0].channels
-    odors = {label for r in recordings for *_, label in r.stretches()} - {"", AIR}
-    has_air = any(label == AIR for r in recordings for *_, label in r.stretches())
-    classes = (AIR,) * has_air + tuple(sorted(odors))
+    found = {label for r in recordings for *_, label in r.stretches()}
+    odors = sorted(found - {"", AIR})
+    classes = (AIR,) * (AIR in found) + tuple(odors)
     usable, refused = cut_all(recordings, seconds, points)
     labels = np.array([classes.index(stretch.label) for _, stretch, _ in usable], np.intp)
     _require_enough(classes, labels, refused, seconds)
@@ -95,7 +97,7 @@ def gather(
     if not present.any():
         raise UserError("no gas channel has values throughout the exposures: check the logs")
 
-    floor, response, size, steps = _responses(stack, broken)
+    knee, response, size, steps = _responses(stack, broken)
     order = np.argsort(np.where(present, -steps, np.inf), kind="stable")
     min_steps = np.clip(steps[present].max() / 4, *MIN_RESPONSE_STEPS)
     responsive = int(np.sum(present & (steps > min_steps) & (size > 1e-12)))
@@ -115,21 +117,21 @@ def gather(
 
     keep = ~broken[:, candidates].any(1) & (based | (not needs_baseline))
     for index in np.flatnonzero(~keep):
-        failed = ", ".join(names[c] for c in candidates[broken[index, candidates]][:4])
+        failed = listed((names[c] for c in candidates[broken[index, candidates]]), 5)
         reason = f"missing or stuck: {failed}" if failed else "it has no frames before it"
         refused.append((usable[index][1], reason))
     _require_enough(classes, labels[keep], refused, seconds)
     report_refused(refused, notify)
     # Each channel counts alike, so that a board with large responses cannot drown another.
     scale = size[candidates]
-    return SniffSet(
+    return TrainingSet(
         classes,
         labels[keep],
         np.array([number for number, *_ in usable])[keep],
         response[keep][:, candidates] / scale[:, None],
         candidates,
         order[count:],
-        floor[candidates],
+        knee[candidates],
         scale,
         np.where(np.arange(count) < responsive, 1 / np.maximum(steps[candidates], 1), 0),
         still_limit_s[candidates],
@@ -138,20 +140,20 @@ def gather(
 
 
 def _responses(stack: Exposure, broken: Flags) -> tuple[Floats, Floats, Floats, Floats]:
-    """Each channel's floor, the responses, their size per channel, and that in steps of noise."""
+    """Each channel's knee, the responses, their size per channel, and that in steps of noise."""
     count = np.maximum((~broken).sum(0), 1)
     points = np.where(broken[..., None], np.nan, stack.points)
     levels = np.concatenate([points, np.where(broken, np.nan, stack.baseline)[..., None]], 2)
     low = np.fmin.reduce(levels, (0, 2), initial=np.inf)
     reach = np.fmax.reduce(np.abs(levels), (0, 2), initial=1e-30)
-    # A ratio means nothing on a channel that reaches zero, so its floor makes it a difference.
-    floor = np.where((low > 1e-3 * reach) & np.isfinite(low), low / 10, 10 * reach)
-    response = np.nan_to_num(responses(points, stack.baseline, floor))
+    # A ratio means nothing on a channel that reaches zero, so its knee makes it a difference.
+    knee = np.where((low > 1e-3 * reach) & np.isfinite(low), low / 10, 10 * reach)
+    response = np.nan_to_num(responses(points, stack.baseline, knee))
     size = np.sqrt((response**2).mean(2).sum(0) / count)
     change = np.nan_to_num(points - stack.baseline[..., None])
     noise = np.sqrt(np.where(broken, 0, stack.noise**2).sum(0) / count)
     steps = np.sqrt((change**2).mean(2).sum(0) / count) / np.maximum(noise, 1e-9 * reach)
-    return floor, response, size, steps
+    return knee, response, size, steps
 
 
 def still_limits_s(recordings: Sequence[Recording], seconds: float) -> Floats:

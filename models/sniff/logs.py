@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.core.names import listed, match_channels
@@ -39,13 +37,12 @@ def verdicts(
 
 def _aligned(model: SniffModel, recording: Recording, air: str) -> Recording:
     """In the model's channel order, with the clean class under its usual name."""
-    columns, absent = match_channels(model.used, recording.channels)
+    columns, absent = match_channels(model.channels, recording.channels, model.used)
     if absent:
         raise UserError(
             f"{recording.name}: lacks {listed(absent)}, which the sniff model uses. "
             "Use a log of the device that it was trained on"
         )
-    values = np.full((len(recording.time_s), len(model.channels)), np.nan)
-    values[:, match_channels(model.used, model.channels).columns] = recording.values[:, columns]
+    values = recording.values[:, columns]  # what stands in for an unused channel is never read
     labels = tuple(AIR if n.casefold() == air.casefold() else n for n in recording.label_names)
     return replace(recording, channels=model.channels, values=values, label_names=labels)

@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 
 from enose.core.frame import AIR
 from enose.core.names import listed
-from enose.models.exposures import BASELINE_S, MAX_SECONDS, Exposure, UnusableExposure, cut
+from enose.models.exposures import BASELINE_S, MAX_SECONDS, UnusableExposure, cut
 from enose.models.lda import Floats
 from enose.models.ranking import ChannelRank, ChannelTrial
 from enose.models.refinement import Flags, NearestNeighbour
 from enose.models.sniff import classifier
-from enose.models.sniff.classifier import Spread
+from enose.models.sniff.classifier import NoveltyDetector
 
-# Below this belief the evidence is for no one class.
+# Below this belief, no one class is more likely than all the others together.
 MIN_CONFIDENCE = 0.5
-# So it is when the nearest class is more than this share of the way to the second nearest.
+# Lowe's ratio test: a nearest class that is not this much nearer than the second is no match.
 MAX_DISTANCE_RATIO = 0.75
-# How fast the belief in air falls as the strength passes the quiet level.
+# The belief in air falls from 0.9 to 0.1 within a third either side of the quiet strength.
 _QUIET_STEEPNESS = 8
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -68,11 +68,11 @@ class SniffModel:
     facts: SniffFacts
     mask: Flags  # channels × time points; only the rows of used channels apply
     # One entry for each used channel.
-    floor: Floats
+    knee: Floats
     scale: Floats
     still_limit_s: Floats
     neighbours: NearestNeighbour
-    spread: Spread
+    novelty: NoveltyDetector
 
     baseline_s = BASELINE_S
 
@@ -103,8 +103,11 @@ class SniffModel:
 
     @property
     def used(self) -> tuple[str, ...]:
-        names = {channel.name for channel in self.ranking if channel.used}
-        return tuple(name for name in self.channels if name in names)
+        return tuple(self.channels[row] for row in self._rows)
+
+    @property
+    def _rows(self) -> list[int]:
+        return sorted(self.channels.index(rank.name) for rank in self.ranking if rank.used)
 
     @property
     def mask_columns(self) -> tuple[str, ...]:
@@ -114,33 +117,24 @@ class SniffModel:
         """Judge the exposure that starts at `start_s`. Values are frames × `channels`."""
         times = np.asarray(times, dtype=np.float64)
         values = np.asarray(values, dtype=np.float64).reshape(len(times), len(self.channels))
-        rows = self._used_rows()
         try:
-            exposure = cut(times, values, start_s, self.seconds, self.mask.shape[1], rows)
+            exposure = cut(times, values, start_s, self.seconds, self.mask.shape[1], self._rows)
         except UnusableExposure as error:
             return Verdict("fault", note=str(error))
         if self.facts.needs_baseline and not exposure.has_baseline:
             return Verdict("fault", note="it has no frames of clean air before it for a baseline")
-        if faults := self._faults(exposure):
+        faults = {
+            self.used[row]: "missing" if np.isnan(exposure.still_s[row]) else "stuck"
+            for row in np.flatnonzero(~(exposure.still_s <= self.still_limit_s))
+        }
+        if faults:
             note = listed((f"{name} is {reason}" for name, reason in faults.items()), 5)
             return Verdict("fault", faults=faults, note=note)
-        return self.judge(classifier.responses(exposure.points, exposure.baseline, self.floor))
-
-    def _used_rows(self) -> list[int]:
-        return [self.channels.index(name) for name in self.used]
-
-    def _faults(self, exposure: Exposure) -> dict[str, str]:
-        return {
-            name: "missing" if np.isnan(still_s) else "stuck"
-            for name, still_s, limit_s in zip(
-                self.used, exposure.still_s, self.still_limit_s, strict=True
-            )
-            if not still_s <= limit_s
-        }
+        return self.judge(classifier.responses(exposure.points, exposure.baseline, self.knee))
 
     def judge(self, response: Floats) -> Verdict:
         """The verdict on one response: used channels × time points."""
-        response, mask = (response / self.scale[:, None])[None], self.mask[self._used_rows()]
+        response, mask = (response / self.scale[:, None])[None], self.mask[self._rows]
         distances = self.neighbours.distances(
             classifier.features(response, mask), len(self.classes)
         )
@@ -156,7 +150,7 @@ class SniffModel:
         faint = size <= self.facts.faint_strength
         if faint and best != AIR:
             doubt = "the response is too faint to name"
-        elif not faint and self.spread.novelty(response)[0] > self.facts.novelty_limit:
+        elif not faint and self.novelty.distance(response)[0] > self.facts.novelty_limit:
             doubt = "the response is unlike every training exposure"
         elif confidence < MIN_CONFIDENCE or (not faint and nearest > MAX_DISTANCE_RATIO * second):
             doubt = "the response lies between trained odors"
@@ -170,11 +164,11 @@ class SniffModel:
         return {
             "facts": np.frombuffer(msgspec.json.encode(self.facts), np.uint8),
             "mask": self.mask,
-            "floor": self.floor,
+            "floor": self.knee,
             "scale": self.scale,
             "still_limit_s": self.still_limit_s,
             **self.neighbours._asdict(),
-            **self.spread._asdict(),
+            **self.novelty._asdict(),
         }
 
     @classmethod
@@ -188,15 +182,15 @@ class SniffModel:
                 arrays["scale"],
                 arrays["still_limit_s"],
                 NearestNeighbour(*(arrays[name] for name in NearestNeighbour._fields)),
-                Spread(*(arrays[name] for name in Spread._fields)),
+                NoveltyDetector(*(arrays[name] for name in NoveltyDetector._fields)),
             )
             model._check()
-        except (KeyError, IndexError, msgspec.DecodeError) as error:
+        except (KeyError, IndexError, ValueError, msgspec.DecodeError) as error:
             raise ValueError(f"the sniff model is damaged ({error})") from None
         return model
 
     def _check(self) -> None:
-        arrays, rows = self.to_arrays(), self._used_rows()
+        arrays, rows = self.to_arrays(), self._rows
         points, marked = self.mask.shape[1], np.count_nonzero(self.mask[rows]) + 1
         count, axes = self.neighbours.labels.size, self.neighbours.axes.shape[1]
         width = len(rows) * points
@@ -216,12 +210,12 @@ class SniffModel:
         for name, expected in layout.items():
             array = arrays[name]
             if (array.dtype.kind, *array.shape) != expected or not (np.abs(array) < 1e100).all():
-                raise ValueError(f"the sniff model's {name} is damaged")
+                raise ValueError(f"its array {name}")
         labels = self.neighbours.labels
         if not (
             width * count
             and 0 <= labels.min() < labels.max() < len(self.classes) == len(set(self.classes))
             and sorted(channel.name for channel in self.ranking) == sorted(set(self.channels))
-            and min(self.floor.min(), self.scale.min(), self.spread.typical_strength) > 1e-100
+            and min(self.knee.min(), self.scale.min(), self.novelty.typical_strength) > 1e-100
         ):
-            raise ValueError("the sniff model's parts do not fit together")
+            raise ValueError("its parts do not fit together")

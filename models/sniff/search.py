@@ -1,5 +1,7 @@
 """What the paper left open: the threshold, step 1 and the channel count, by cross-validation."""
 
+from collections.abc import Iterator
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -12,7 +14,7 @@ from enose.models.sniff import classifier
 
 FOLDS = 5  # the usual compromise: each fit sees four fifths of a small set
 # The first of each list stands unless another is clearly better.
-PREMASKS = (False, True)
+PREMASKS = (False, True)  # the paper's step 1
 SHARES = (1.0, 0.7, 0.4)  # of the variables, kept by the threshold
 FAINT_SHARE = 0.1  # of the exposures: about one odor's weaker half
 MIN_GAIN = 0.01  # in loss: about one point of belief
@@ -33,6 +35,11 @@ class Selection(NamedTuple):
     order: Labels  # channels, the best first
     rows: Labels  # the kept channels, ascending
 
+    @property
+    def applied(self) -> Flags:
+        """A channel that is kept with nothing marked is kept whole."""
+        return self.mask | ~self.mask.any(1, keepdims=True)
+
 
 class Outcome(NamedTuple):
     """Of one setting, over every held-out exposure."""
@@ -52,7 +59,7 @@ def coarsen(response: Floats, points: int) -> Floats:
     return coarse
 
 
-def weigh(response: Floats, labels: Labels, points: int, premask: bool) -> Floats:
+def variable_weights(response: Floats, labels: Labels, points: int, premask: bool) -> Floats:
     shapes = classifier.pattern(coarsen(response, points))
     excess = feed_back(shapes, labels, premask=premask, shrinkage=classifier.SHRINKAGE)
     # Channels that tell odors apart can all be blind to a faint one, which would pass for air.
@@ -66,15 +73,7 @@ def weigh(response: Floats, labels: Labels, points: int, premask: bool) -> Float
 def select(excess: Floats, setting: Setting) -> Selection:
     threshold = threshold_for_share(excess, setting.share)
     order = rank_channels(excess, threshold)
-    mask = excess >= threshold
-    rows = np.sort(order[: setting.channels])
-    return Selection(mask, order, rows)
-
-
-def applied(selection: Selection) -> Flags:
-    """The mask on the kept channels. One that is kept with nothing marked is kept whole."""
-    mask = selection.mask[selection.rows]
-    return mask | ~mask.any(1, keepdims=True)
+    return Selection(excess >= threshold, order, np.sort(order[: setting.channels]))
 
 
 def held_out_sets(labels: Labels, groups: Labels, rounds: int) -> list[Flags]:
@@ -109,29 +108,29 @@ def score(distances: Floats, every_label: Labels, held: Labels) -> Outcome:
     return Outcome(accuracy, by_exposure, float(TEMPERATURES[best]))
 
 
+def held_out_distances(
+    response: Floats, labels: Labels, held: Flags, settings: list[Setting]
+) -> Iterator[Floats]:
+    """Per setting. The mask and the ranking are made anew, so that neither has seen the fold."""
+    known = labels[~held]
+    weights = cache(partial(variable_weights, response[~held], known))
+    done: dict[bytes, Floats] = {}  # many settings come to the same variables
+    for setting in settings:
+        selection = select(weights(setting.points, setting.premask), setting)
+        mask = selection.applied[selection.rows]
+        if (key := selection.rows.tobytes() + mask.tobytes()) not in done:
+            kept = coarsen(response, setting.points)[:, selection.rows]
+            fitted = classifier.fit_classifier(kept[~held], mask, known)
+            done[key] = fitted.distances(classifier.features(kept[held], mask), labels.max() + 1)
+        yield done[key]
+
+
 def cross_validate(
     response: Floats, labels: Labels, folds: list[Flags], settings: list[Setting]
 ) -> dict[Setting, Outcome]:
-    """Each fold makes its own mask and ranking, so that neither has seen what is held out."""
-    distances: dict[Setting, list[Floats]] = {setting: [] for setting in settings}
-    coarse = {points: coarsen(response, points) for points in {s.points for s in settings}}
-    for held in folds:
-        known = labels[~held]
-        excess = {key: weigh(response[~held], known, *key) for key in {s[:2] for s in settings}}
-        done: dict[bytes, Floats] = {}  # many settings come to the same variables
-        for setting in settings:
-            selection = select(excess[setting[:2]], setting)
-            mask = applied(selection)
-            key = selection.rows.tobytes() + mask.tobytes()
-            if key not in done:
-                kept = coarse[setting.points][:, selection.rows]
-                fitted = classifier.fit_classifier(kept[~held], mask, known)
-                done[key] = fitted.distances(
-                    classifier.features(kept[held], mask), labels.max() + 1
-                )
-            distances[setting].append(done[key])
+    by_fold = [held_out_distances(response, labels, held, settings) for held in folds]
     order = np.concatenate([np.flatnonzero(held) for held in folds])
-    return {s: score(np.concatenate(found), labels, order) for s, found in distances.items()}
+    return {s: score(np.concatenate([next(f) for f in by_fold]), labels, order) for s in settings}
 
 
 def channel_counts(available: int) -> list[int]:
@@ -169,12 +168,9 @@ def nested_accuracy(
     right: list[bool] = []
     for held in held_out_sets(labels, groups, 1):
         known, truth = response[~held], labels[~held]
-        inner = held_out_sets(truth, groups[~held], 1)
-        if not inner:
+        if not (inner := held_out_sets(truth, groups[~held], 1)):
             return None
         setting = search(known, truth, inner, channels)[0]
-        selection = select(weigh(known, truth, setting.points, setting.premask), setting)
-        kept, mask = coarsen(response, setting.points)[:, selection.rows], applied(selection)
-        fitted = classifier.fit_classifier(kept[~held], mask, truth)
-        right.extend(fitted.predict(classifier.features(kept[held], mask)) == labels[held])
+        (distances,) = held_out_distances(response, labels, held, [setting])
+        right.extend(distances.argmin(1) == labels[held])
     return float(np.mean(right)) if right else None

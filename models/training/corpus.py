@@ -8,10 +8,10 @@ import numpy as np
 
 from enose.core.frame import AIR, is_context
 from enose.formats.recording import UNLABELLED, Recording
+from enose.models.exposures import settled_rows
 from enose.models.training.folds import Split
 from enose.models.weights import Array
 
-MAX_SETTLE_S = 20.0
 ONSET_SHARE = 0.25
 # Gas sensors take seconds to respond, so faster logs hold nothing more to learn.
 SHORTEST_INTERVAL_S = 0.15
@@ -62,16 +62,6 @@ class Corpus:
         odor = [(take.labels != UNLABELLED) & (take.labels != self.air) for take in self.takes]
         after = [np.logical_or.accumulate(take.labels == self.air) for take in self.takes]
         return bool(np.concatenate(after)[np.concatenate(odor)].mean() > 0.8)
-
-
-def settled_rows(recording: Recording, margin: float = 1.0) -> Array:
-    """Labelled rows, less the start of each new label, in which its gas is still on the way."""
-    time_s = recording.time_s
-    settled: Array = recording.labels != UNLABELLED
-    for start, end, _ in recording.stretches()[1:]:
-        settle_s = margin * min(MAX_SETTLE_S, (time_s[end - 1] - time_s[start]) / 4)
-        settled[start : min(np.searchsorted(time_s, time_s[start] + settle_s), end)] = False
-    return settled
 
 
 def _onsets(recording: Recording, settled: Array) -> Array:

@@ -1,19 +1,19 @@
 import math
 
 from enose.core.episodes import Episode
-from enose.models.evaluation.response import Stopwatch
 from enose.models.evaluation.tally import Trial
+from enose.models.evaluation.timing import EpisodeTimer
 
 
 def play(*stretches, unseen=True):
     """Each stretch is (label, (answer, seconds), ...), at one frame a second."""
-    watch, trials, now = Stopwatch(("air", "mint", "rose")), [], 0
+    watch, trials, now = EpisodeTimer(("air", "mint", "rose")), [], 0
     for label, *answers in stretches:
         trials.append(Trial("log", label, now, None) if label else None)
         watch.begin(trials[-1], now, unseen)
         for answer, seconds in answers:
             state, odor = (answer, None) if answer in ("air", "unknown") else ("odor", answer)
-            watch.hear(Episode(state, odor, now, now + seconds - 1, seconds), label == "air")
+            watch.add(Episode(state, odor, now, now + seconds - 1, seconds), label == "air")
             now += seconds
     return trials, watch.false_alarms
 

@@ -12,7 +12,7 @@ MISSED = (math.inf, False)
 CLEARED_S = 60.0
 
 
-class Stopwatch:
+class EpisodeTimer:
     """Follows one log. It writes `detect` and `clear` into the trials that it is told of."""
 
     def __init__(self, classes: tuple[str, ...]) -> None:
@@ -38,7 +38,7 @@ class Stopwatch:
                 self._recovery, self._ended_s = self._exposure, time_s
             self._exposure = None
 
-    def hear(self, run: Episode, in_clean_air: bool) -> None:
+    def add(self, run: Episode, in_clean_air: bool) -> None:
         """Take the next run of readings. It lies within one label."""
         self._tracker.extend(run)
         episode, exposure, recovery = self._tracker.current, self._exposure, self._recovery
