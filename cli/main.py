@@ -9,6 +9,7 @@ from enose.core.errors import UserError
 
 COMMANDS = {
     "demo": "watch a simulated nose work, with no hardware",
+    "setup": "find the boards, show their values, and write the configuration",
     "run": "run the daemon on devices or on replayed logs",
     "doctor": "check the configuration, the devices and the service",
     "query": "print the current reading",

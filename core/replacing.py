@@ -44,6 +44,11 @@ def has_array(path: Path, name: str) -> bool:
 
 def set_aside(path: Path) -> Path:
     """Move a file that is in the way to NAME.unusable.EXT, or the next such name that is free."""
-    words = itertools.chain(["unusable"], (f"unusable-{number}" for number in itertools.count(2)))
+    return path.rename(free_name(path, "unusable"))
+
+
+def free_name(path: Path, word: str) -> Path:
+    """The first of NAME.WORD.EXT, NAME.WORD-2.EXT and so on that no file has."""
+    words = itertools.chain([word], (f"{word}-{number}" for number in itertools.count(2)))
     names = (path.with_name(f"{path.stem}.{word}{path.suffix}") for word in words)
-    return path.rename(next(name for name in names if not os.path.lexists(name)))
+    return next(name for name in names if not os.path.lexists(name))

@@ -46,7 +46,10 @@ class I2cConfig(DeviceConfig, kw_only=True):
 
     @property
     def places(self) -> list[str]:
-        return [f"{self.bus_path} address {address:#04x}" for address in self.wired_addresses]
+        return list(map(self.place, self.wired_addresses))
+
+    def place(self, address: int) -> str:
+        return f"{self.bus_path} address {address:#04x}"
 
     def device(self, loop: AbstractEventLoop, listener: Listener) -> Device:
         return I2cDevice(self, loop, listener, self.chip())
