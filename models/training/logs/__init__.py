@@ -7,9 +7,10 @@ from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.formats.recording import Recording
 from enose.models.fingerprint import fingerprint
+from enose.models.training.logs.copies import join_copies
 from enose.models.training.logs.evidence import doubts
-from enose.models.training.logs.joining import join_copies, join_slices
 from enose.models.training.logs.labels import count_classes, relabel, standardise
+from enose.models.training.logs.slices import join_slices
 
 __all__ = ["Checked", "check", "count_classes", "relabel", "standardise"]
 

@@ -132,6 +132,13 @@ def test_slices_of_one_exposure_are_one_recording_and_no_repeat(overlap):
     assert split(checked.recordings, 3).by == "stretch"
 
 
+def test_slices_whose_clocks_restart_are_known_by_their_signal():
+    runs = [log(n, [(odor, 12)]) for n, odor in enumerate(ODORS)]
+    slices = [cut(r, at, at + 8, from_zero=True) for r in runs for at in (8, 16, 0)]
+    for joined, run in zip(check(slices).recordings, runs, strict=True):
+        assert_same(joined, run)
+
+
 def test_two_boards_on_one_clock_are_each_joined_to_their_own():
     runs = [log(0), replace(other := log(1), values=other.values * 1.5)]
     halves = [
