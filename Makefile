@@ -1,9 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# The public recordings that docs/accuracy.md credits, and the scorer that goes with them.
-DATA ?= ../shared/data
-SCORER ?= ../shared/tools/score.py
+# A folder of sets of real recordings: see benchmarks/README.md.
+DATA ?= data
 PACKAGES := bridges cli client core daemon drivers formats lab models workbench
 
 .PHONY: demo test lint test-services test-vm test-arm bench accuracy reproduce soak fuzz clean
@@ -34,9 +33,8 @@ test-arm: $(VENV)/has-test
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/run.py --data $(DATA) $(ONLY)
 
-accuracy: $(VENV)/has-all
-	$(BIN)/python benchmarks/accuracy.py --data $(DATA) --scorer $(SCORER)
-	$(BIN)/python benchmarks/field.py --data $(DATA)
+accuracy: $(VENV)/has-bench
+	$(BIN)/python benchmarks/accuracy --data $(DATA) $(ONLY)
 
 reproduce: $(VENV)/has-bench
 	$(BIN)/python benchmarks/reproduce --data $(DATA)

@@ -1,9 +1,7 @@
-"""Field conditions on altered real recordings: the second table of docs/accuracy.md."""
+"""The cyranose trials at other rates and strengths, beside a second board, and over days."""
 
-import argparse
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -90,7 +88,7 @@ def drifting_week(model, log, rng):
     return week, readings[end - 15].odor == odor
 
 
-def measure(data):
+def altered(data):
     rng, found = np.random.default_rng(0), defaultdict(list)
     folds = [read_logs([folder]) for folder in sorted((data / "cyranose").glob("fold*"))]
     strangers = [log for log in read_logs([data / "smellnet" / "train"]) if len(log.time_s) > 200]
@@ -121,11 +119,3 @@ def measure(data):
             ]
             found["Drifting weeks: trial named right afterwards"] += [named]
     return {name: 100 * np.mean(values) for name, values in found.items()}
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    print("| cyranose, each fold held out in turn | % |\n| --- | --- |")
-    for name, share in measure(parser.parse_args().data).items():
-        print(f"| {name} | {share:.1f} |")
