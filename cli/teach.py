@@ -3,14 +3,13 @@
 import argparse
 import json
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from enose.cli.loading import loading
 from enose.cli.socket_flag import add_socket_flag
-from enose.cli.train import show_progress
+from enose.cli.train import show_progress, warn
 from enose.client.text import printable
 from enose.core.errors import UserError
 
@@ -25,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("ids", nargs="*", metavar="ID", help="events, as `enose events` lists them")
     add("--as", dest="name", metavar="NAME", help="their odor, or air for a false alarm")
-    add("--rename", metavar="ODOR", help="with --as; to another odor's name, it merges the two")
+    add("--rename", "--merge", metavar="ODOR", help="with --as: a new name, or another odor's")
     add("--forget", metavar="ODOR", action="append", help="drop an odor, and keep its logs")
     add("--undo", action="store_true", help="take back the last change")
     add("--retrain", action="store_true", help="only train again, as after a new recording")
@@ -41,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     with show_progress() as progress:
         result = _teach(args, progress)
     for warning in result.warnings:
-        print(printable(f"warning: {warning}"), file=sys.stderr)
+        warn(warning)
     for line in (f"{result.change[0].upper()}{result.change[1:]}.", *result.summary):
         print(printable(line))
 

@@ -41,7 +41,7 @@ class Event(msgspec.Struct, gc=False):
 
 
 class Names(msgspec.Struct, frozen=True):
-    events: dict[EventId, str] = {}  # an odor or "air"
+    events: dict[EventId, str] = {}  # an odor or "air", in the order of teaching
     # Recordings are never rewritten. By fingerprint: each label's new name, or "" if forgotten.
     recordings: dict[str, dict[str, str]] = {}
 

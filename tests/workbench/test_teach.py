@@ -1,13 +1,11 @@
-import dataclasses
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
-import msgspec
 import pytest
 from daemons import live_daemon
 from event_bench import WALL_S, EventBench
+from quick_training import QuickTraining
 
 from enose.cli.main import main
 from enose.client.events import read_events
@@ -18,6 +16,7 @@ from enose.workbench.teach import teach
 from enose.workbench.teach.changes import Teach
 
 CLASSES = ("air", "acetone", "ethanol", "toluene")  # of the `model` fixture
+QUICK = QuickTraining()
 
 
 @pytest.fixture(scope="module")
@@ -75,23 +74,8 @@ def station(daemon, caught, capsys, monkeypatch):
 
 @pytest.fixture
 def quick(monkeypatch):
-    """Training takes seconds. Only its first result for each number of classes is real."""
-    real, seen = training.train, SimpleNamespace(recordings=None)
-
-    def train(recordings, **options):
-        seen.recordings = recordings
-        classes = ("air", *sorted({n for r in recordings for n in r.label_names} - {"air"}))
-        if len(classes) not in FITTED:
-            FITTED[len(classes)] = real(recordings, **options)
-        model = FITTED[len(classes)]
-        facts = msgspec.structs.replace(model.facts, classes=classes, frames=len(recordings))
-        return dataclasses.replace(model, facts=facts)
-
-    monkeypatch.setattr(training, "train", train)
-    return seen
-
-
-FITTED = {}
+    monkeypatch.setattr(training, "train", QUICK)
+    return QUICK
 
 
 def test_one_event_of_each_odor_makes_a_model_that_names_the_next(station):
@@ -143,6 +127,22 @@ def test_undoing_the_first_lesson_leaves_the_nose_untrained(station, quick):
     assert station.teach("--undo")["model"] is None
     assert station.odors() is None and not (station.folder / "model.npz").exists()
     station.daemon.wait_for(lambda reading: reading["state"] == "untrained")
+
+
+def test_past_the_limit_each_odor_keeps_the_events_taught_last(station, quick, monkeypatch):
+    monkeypatch.setattr("enose.workbench.teach.events.MAX_VALUES", 1)
+    station.teach("4", "2", "--as", "polish")
+    station.teach("1", "3", "--as", "wine")
+    assert [recording.name[-5] for recording in quick.recordings] == ["2", "3"]
+    assert len(list((station.folder / "logs" / "taught").iterdir())) == 4
+
+
+def test_taught_odors_outlive_the_events_folder(station, quick):
+    station.teach("1", "--as", "wine")
+    station.teach("1", "--as", "gin")
+    shutil.rmtree(station.folder / "events")
+    EventBench(station.folder / "events", period_s=1).expose("acetone", air_s=140).end()
+    assert station.teach("1", "--as", "polish")["odors"] == ["gin", "polish"]
 
 
 def test_a_false_alarm_is_air_throughout(station, quick):

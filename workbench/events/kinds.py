@@ -16,8 +16,9 @@ from enose.core.frame import is_context
 KINDS = "kinds.json"
 MAX_KINDS = 200  # the one that has been away longest makes room
 CLEAR = 3.0  # a change counts from this many times the air's own spread
-ALIKE = 0.25  # the largest distance within a kind: about 25% for a typical sensor
+ALIKE = 0.3  # the largest distance within a kind: about 30% for a typical sensor
 PEAK_POWER = 4  # a row weighs as its intensity to this power, so the recovery hardly counts
+LEVEL_SHARE, LEVEL_ROWS = 1 / 3, 10  # of the air, the end counts: its start may be a recovery
 
 
 class Change(NamedTuple):
@@ -33,6 +34,7 @@ class Response:
 
     def __init__(self, channels: Sequence[str], air: Sequence[Sequence[float]]) -> None:
         self._air: dict[int, tuple[str, float, float]] = {}
+        air = air[-max(LEVEL_ROWS, round(LEVEL_SHARE * len(air))) :]
         for column, name in enumerate(channels):
             known = [row[column] for row in air if math.isfinite(row[column])]
             if known and not is_context(name):

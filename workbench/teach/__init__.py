@@ -80,7 +80,7 @@ def teach(
             _write(folder, labels)
             raise
         _write(folder, replace(changed, replacing=None))
-        lessons.write_copies(outcome.names)
+        lessons.events.write_copies(outcome.names)
     return Result(outcome.words, _digest(model), _odors(model), summary, list(lessons.warnings))
 
 

@@ -40,7 +40,8 @@ class Teach:
         for id in self.ids:
             known.lessons.check(id, self.name)
         name, now = known.spelling(self.name) or self.name, known.labels.now
-        names = Names(now.events | dict.fromkeys(self.ids, name), now.recordings)
+        earlier = {id: label for id, label in now.events.items() if id not in self.ids}
+        names = Names(earlier | dict.fromkeys(self.ids, name), now.recordings)
         events = "event" if len(self.ids) == 1 else "events"
         return Outcome(names, f"taught {events} {listed(self.ids)} as {name}")
 

@@ -66,7 +66,7 @@ def _confusions(model: Model, recordings: Sequence[Recording]) -> Iterator[tuple
 
 def _labels_by_kind(lessons: Lessons, names: Names) -> dict[str, set[str]]:
     labels = defaultdict(set)
-    for id, event in lessons.events.items():
+    for id, event in lessons.events.by_id.items():
         if event.kind and id in names.events:
             labels[event.kind].add(names.events[id])
     return labels
