@@ -54,6 +54,17 @@ def configuration(folder):
     yield lambda seed: check_config(folder, mutated_config(seed))
 
 
+@contextmanager
+def events(folder):
+    from event_bench import EventBench
+    from event_mutations import check_folder
+
+    EventBench(folder / "good", period_s=5).expose("ethanol", "acetone").end()
+    labels = '{"now": {"events": {"1": "wine"}}, "before": {"events": {"2": "air"}}}'
+    (folder / "good" / "labels.json").write_text(labels)
+    yield lambda seed: check_folder(folder / "good", folder / "events", seed)
+
+
 def trained():
     from enose.drivers.simulation import simulate_sessions
     from enose.models.training import train
@@ -82,7 +93,7 @@ def state(folder):
     yield lambda seed: check_state(folder, mutated_archive(arrays, seed), model, recording)
 
 
-TARGETS = {f.__name__: f for f in (lines, requests, logs, models, state, configuration)}
+TARGETS = {f.__name__: f for f in (lines, requests, logs, models, state, events, configuration)}
 
 
 def fuzz(name, folder, seed, seconds):
