@@ -26,6 +26,7 @@ BENCHMARKS = {
     "rates": "live:rates",
     "logs": "commands:logs",
     "train": "commands:training",
+    "teach": "teaching:teaching",
     "replay": "commands:replay",
     "clients": "clients:clients",
     "faults": "detection:faults",
