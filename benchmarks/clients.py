@@ -42,7 +42,7 @@ def clients(inputs):
             "bare": start(floor("listen", socket_path)),
             "`record --daily`": enose("record", "--daily", "-o", inputs.folder / "daily"),
             "`monitor`": enose("monitor", **stack.enter_context(terminal())),
-            "`web` with its page open": enose("web", "--port", web_port),
+            "`web` with its page open": enose("web", "--port", web_port, "--state", inputs.folder),
         }
         if mosquitto := shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin"):
             port = free_port()  # with no configuration file it listens on loopback only

@@ -74,7 +74,7 @@ def read_events(folder: Path) -> list[Event]:
         for line in index:
             try:
                 event = decode(line)
-            except ValueError:  # half written, or torn by a power cut
+            except (ValueError, RecursionError):  # half written, or torn by a power cut
                 continue
             events[event.id] = event
     taught = read_labels(folder).now.events
@@ -88,7 +88,7 @@ def read_labels(folder: Path) -> Labels:
         return msgspec.json.decode((folder / LABELS).read_bytes(), type=Labels)
     except FileNotFoundError:
         return Labels()
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(
             f"{folder / LABELS} is damaged ({error}). Restore it from a copy, or move it away"
             " and teach the events again."

@@ -12,6 +12,7 @@ POINTS = 360
 REFERENCE_S = 30.0
 
 Values = dict[str, float | None]
+Point = tuple[float, str, list[float | None], float | None]  # time, condition, values, intensity
 
 
 class Traces:
@@ -19,26 +20,28 @@ class Traces:
 
     def __init__(self, channels: list[str]) -> None:
         self.channels = channels
-        self.points: deque[tuple[float, str, list[float | None]]] = deque(maxlen=POINTS)
+        self.points: deque[Point] = deque(maxlen=POINTS)
         self.against: Literal["air", "average"] = "average"
         self._gas_channels = [name for name in channels if not is_context(name)]
         self._reference: dict[str, float] = {}
         self._frame_time_s = -math.inf
         self._slot = -1
 
-    def add(self, frame: Message, state: str, now: float) -> None:
+    def add(self, frame: Message, condition: str, intensity: float | None, now: float) -> None:
         slot = int(now / POINT_EVERY_S)
         if slot == self._slot:
             return
         self._slot = slot
         values: Values = frame["values"]
-        self.points.append((round(now, 3), state, [_short(values.get(n)) for n in self.channels]))
+        row = [_short(values.get(name)) for name in self.channels]
+        self.points.append((round(now, 3), condition, row, _short(intensity)))
+        clean = condition in ("air", "quiet")
         elapsed_s, self._frame_time_s = frame["monotonic"] - self._frame_time_s, frame["monotonic"]
-        if state == "air" and self.against != "air":
+        if clean and self.against != "air":
             self.against, self._reference = "air", {}
-        elif state in ("warming_up", "untrained") or elapsed_s < 0:
+        elif condition in ("warming_up", "untrained") or elapsed_s < 0:
             self.against = "average"
-        if state == "air" or self.against == "average":
+        if clean or self.against == "average":
             weight = -math.expm1(-abs(elapsed_s) / REFERENCE_S)
             for name, value in values.items():
                 if value is not None:

@@ -65,6 +65,13 @@ def events(folder):
     yield lambda seed: check_folder(folder / "good", folder / "events", seed)
 
 
+@contextmanager
+def page(folder):
+    from web_mutations import check_site
+
+    yield lambda seed: check_site(folder, seed)
+
+
 def trained():
     from enose.drivers.simulation import simulate_sessions
     from enose.models.training import train
@@ -93,7 +100,9 @@ def state(folder):
     yield lambda seed: check_state(folder, mutated_archive(arrays, seed), model, recording)
 
 
-TARGETS = {f.__name__: f for f in (lines, requests, logs, models, state, events, configuration)}
+TARGETS = {
+    f.__name__: f for f in (lines, requests, page, logs, models, state, events, configuration)
+}
 
 
 def fuzz(name, folder, seed, seconds):

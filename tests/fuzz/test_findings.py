@@ -16,6 +16,7 @@ from array_mutations import (
 from daemons import live_daemon
 from input_mutations import check_config, check_lines, check_requests, mutated_config
 from rigs import device
+from web_mutations import check_site
 
 from enose.drivers.lines.format import LineParser
 from enose.formats.lines.grammar import BadLine
@@ -33,6 +34,10 @@ def test_a_damaged_serial_line_is_a_frame_or_is_counted(tmp_path):
 def test_a_line_of_only_a_form_feed_is_skipped(line):
     with pytest.raises(BadLine):
         LineParser(device("pipe", path="pipe", channels=["a"])).parse(line)
+
+
+def test_a_damaged_request_to_the_page_changes_only_what_it_may(tmp_path):
+    assert_both_outcomes(check_site(tmp_path, seed) for seed in range(5))
 
 
 def test_a_damaged_request_gets_one_answer(tmp_path, socket_path):

@@ -45,8 +45,8 @@ def enose(*arguments, env=None):
 
 
 class Web:
-    def __init__(self, child):
-        self.process = child
+    def __init__(self, child, state):
+        self.process, self.state = child, state
         self.port = int(wait_until(lambda: re.search(r"127.0.0.1:(\d+)/", child.log()))[1])
         self.url = f"http://127.0.0.1:{self.port}/"
 
@@ -56,6 +56,12 @@ class Web:
             response = connection.getresponse()
             response.text = response.read().decode()
             return response
+
+    def pair(self):
+        """The link that `enose web --pair` prints."""
+        with enose("web", "--pair", "--state", self.state) as child:
+            assert child.wait(60) == 0
+            return re.search(r"http://\S+", child.log())[0]
 
     def view(self):
         return json.loads(self.request("/live").text)
@@ -72,8 +78,9 @@ def parse_metrics(text):
 
 @contextmanager
 def web_bridge(socket_path, *flags):
-    with enose("web", "--port", 0, "--socket", socket_path, *flags) as child:
-        yield Web(child)
+    state = socket_path.with_name("web")
+    with enose("web", "--port", 0, "--socket", socket_path, "--state", state, *flags) as child:
+        yield Web(child, state)
 
 
 def free_port():
@@ -152,7 +159,7 @@ def chromium():
 
 
 def emulate(browser, width, height, scheme="light"):
-    metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+    metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 500}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     features = [{"name": "prefers-color-scheme", "value": scheme}]
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})

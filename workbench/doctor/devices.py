@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from smbus2 import SMBus
 
+from enose.core.fixes import channel_fix
 from enose.core.frame import is_context
 from enose.drivers.config import DeviceConfig
 from enose.drivers.i2c.ads1115 import Ads1115Config
@@ -19,19 +20,6 @@ from enose.workbench.doctor.ports import absent_alternatives
 STILL_SAMPLES = 20
 LOSSY_SHARE = 0.05
 STARTUP_LINES = 10  # banners and a torn first line, which are no sign of trouble
-
-_CHANNEL_FIXES = {
-    "open": "check the sensor's socket, its 5 V supply and its wire to the ADC",
-    "shorted": "check the load resistor's ground, and look for a solder bridge",
-    "saturated": "lower the input's voltage with a divider (docs/devices.md), or check `range`",
-    "no answer": "check that chip's power, SDA, SCL and ADDR pin",
-    "garbled": "shorten the I²C wires, and check that no other program uses the chip",
-    "heater unstable": "give that step more cycles in `profile`, and check the chip's supply",
-    "failed self-test": "switch the chip off and on; if that does not help, replace it",
-    "not an SGP41": "an SGP40 has no NOx pixel: leave the second name out of `channels`",
-    "stuck": "check the sensor's heater and wire; reset the board if all its channels are stuck",
-}
-_OTHER_FIX = "check the sensor, and what the board sends for it"
 
 
 class Observation(NamedTuple):
@@ -111,7 +99,7 @@ def _check_channels(device: DeviceConfig, seen: Observation) -> Findings:
         count = f"{len(working)} of {len(device.channels)} channels read"
         yield Finding("ok", device.name, f"{count}: {' '.join(working)}")
     for reason, names in faulty.items():
-        fix = _CHANNEL_FIXES.get(reason.partition(" at ")[0], _OTHER_FIX)
+        fix = channel_fix(reason.partition(" at ")[0])
         yield Finding("fail", device.name, f"{', '.join(names)}: {reason}", fix)
     if gappy:
         text = f"{', '.join(gappy)}: missing now and then"

@@ -7,6 +7,19 @@ export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+// As `write`, for advice in which commands stand between backticks.
+export function writeProse(element, text) {
+  const parts = text.split(/`([^`]+)`/);
+  if (element.textContent === parts.join("")) return;
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  element.replaceChildren(...parts.map((part, index) => (index % 2 ? code(part) : part)));
+}
+
+// Write the texts into the first children of `parent`.
+export function writeAll(parent, ...texts) {
+  texts.forEach((text, index) => write(parent.children[index], text));
+}
+
 // Give `list` one copy of the template for each item, and call `fill(row, item)` on each.
 export function fillList(list, template, items, fill) {
   while (list.children.length > items.length) list.lastElementChild.remove();

@@ -1,18 +1,20 @@
+import { drawCurve } from "./curve.js";
 import { byId, fillList, write } from "./elements.js";
-import { duration, quantity } from "./format.js";
+import { duration, quantity, strength } from "./format.js";
 
 const WIDTH = 1000;
 const MIN_WINDOW_S = 30;
+const MIN_WINDOW_STEPS = 20;
 const MIN_RANGE = 0.002; // of a channel's level, so that noise does not look like a response
 
-// A point is [time, state, values].
+// A point is [time, condition, values, intensity]. A replay has no period.
 function usualStep(points) {
   const steps = points.slice(1).map(([time], index) => time - points[index][0]);
   return Math.max(0.5, steps.sort((a, b) => a - b)[steps.length >> 1] ?? 0);
 }
 
-function shading(columns, state) {
-  const during = columns.filter((column) => column.state === state && column.joined);
+function shading(columns, ...conditions) {
+  const during = columns.filter(({ condition, joined }) => joined && conditions.includes(condition));
   return during.map(({ x, before }) => `M${before} 0H${x}V100H${before}Z`).join("");
 }
 
@@ -33,21 +35,38 @@ function line(columns, channel) {
   return path;
 }
 
+function drawMeter({ intensity }, columns, windowS) {
+  byId("meter").hidden = intensity == null;
+  if (intensity == null) return;
+  const runs = [[]];
+  for (const column of columns) {
+    if (!column.joined || column.intensity === null) runs.push([]);
+    if (column.intensity !== null) runs.at(-1).push([column.x, column.intensity]);
+  }
+  runs.at(-1).push([WIDTH, intensity]); // the latest frame stands until the next
+  const peak = Math.max(...runs.flat().map(([, value]) => value));
+  drawCurve(byId("meter-chart"), runs.filter((run) => run.length), peak);
+  write(byId("intensity"), strength(intensity));
+  write(byId("meter-span"), `last ${duration(windowS)} · ╌ threshold`);
+}
+
 export function drawTraces(view, points) {
-  const step = usualStep(points);
+  const step = view.period_s ? Math.max(0.5, view.period_s) : usualStep(points);
   const held = view.now - (points[0]?.[0] ?? view.now);
-  const windowS = Math.max(MIN_WINDOW_S, Math.min(held, view.max_points * step));
+  const windowS = Math.max(MIN_WINDOW_S, MIN_WINDOW_STEPS * step, Math.min(held, view.max_points * step));
   const across = (time) => Math.round(WIDTH * (1 - (view.now - time) / windowS));
   const columns = points
     .filter(([time]) => view.now - time <= windowS)
-    .map(([time, state, values], index, shown) => {
+    .map(([time, condition, values, intensity], index, shown) => {
       const previous = shown[index - 1]?.[0] ?? -Infinity;
-      return { x: across(time), before: across(previous), joined: time - previous < 5 * step, state, values };
+      const joined = time - previous < 5 * step;
+      return { x: across(time), before: across(previous), joined, condition, values, intensity };
     });
-  const shades = [shading(columns, "odor"), shading(columns, "unknown")];
+  const shades = [shading(columns, "odor"), shading(columns, "unknown", "detected")];
   const faults = new Map(Object.entries(view.reading.faults));
 
-  write(byId("window"), `last ${duration(windowS)}, each on its own scale; odors are shaded`);
+  drawMeter(view.reading, columns, windowS);
+  write(byId("window"), `last ${duration(windowS)}, each on its own scale; smells are shaded`);
   byId("channels").classList.toggle("many", view.channels.length > 32);
   fillList(byId("channels"), "channel", view.channels, (row, name, channel) => {
     const [title, label, chart] = row.children;

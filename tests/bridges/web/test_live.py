@@ -3,6 +3,7 @@ from bridge_rig import parse_metrics
 from prometheus_client import generate_latest
 from scripted_nose import GONE, frame, reading, status
 
+from enose.bridges.web.history import History
 from enose.bridges.web.live import Live
 from enose.bridges.web.metrics import NoseCollector
 
@@ -11,15 +12,15 @@ AIR = [1000.0, 2000.0, 400.0, 21.0]
 
 @pytest.fixture
 def live():
-    live = Live()
-    live.take(status(), 0)
+    live = Live(History())
+    live.take(status(), 0, 0)
     return live
 
 
-def feed(live, seconds, answer, values=AIR, **fields):
+def feed(live, seconds, answer, values=AIR, wall_s=0, **fields):
     for t in seconds:
-        live.take(frame(values, t), t)
-        live.take(reading(answer, seq=t, **fields), t)
+        live.take(frame(values, t), t, wall_s + t)
+        live.take(reading(answer, seq=t, **fields), t, wall_s + t)
 
 
 def metrics(live):
@@ -51,25 +52,53 @@ def test_a_browser_gets_only_the_points_that_it_lacks(live):
 def test_episodes_ignore_blips_and_a_jump_of_the_wall_clock(live):
     feed(live, range(10), "air")
     feed(live, [10], "acetone")
-    feed(live, range(11, 20), "air", time=2e9)
+    feed(live, range(11, 20), "air", wall_s=2e9)
     feed(live, range(20, 25), "ethanol")
-    episodes = [(e["odor"], e["duration_s"], e["open"]) for e in live.view(25)["episodes"]]
-    assert episodes == [("ethanol", 4, True), (None, 19, False)]
+    episodes = [(e["odor"], e["duration_s"]) for e in live.view(25)["episodes"]]
+    assert episodes == [("ethanol", 4), (None, 19)]
 
 
-def test_an_episode_does_not_span_an_outage(live):
+def test_episodes_stay_through_an_outage_but_do_not_span_it(live):
     feed(live, range(5), "air")
-    live.take(GONE, 5)
-    live.take(status(), 100)
+    live.take(GONE, 5, 5)
+    assert len(live.view(5)["episodes"]) == 1
+    live.take(status(), 100, 100)
     feed(live, range(100, 104), "air")
     assert [episode["duration_s"] for episode in live.view(104)["episodes"]] == [3, 4]
 
 
-def test_silence_is_stale_but_a_slow_sensor_is_not(live):
+@pytest.mark.parametrize(("period_s", "patience_s"), [(None, 4), (0.1, 4), (1.6, 4.8), (60, 180)])
+def test_staleness_follows_the_rate_of_the_device(live, period_s, patience_s):
+    live.take(status(period_s=period_s), 0, 0)
     feed(live, [0], "air")
-    assert live.view(2.5)["reading"] is None
-    live.take(status(), 50)
-    assert live.view(50.5)["reading"]["state"] == "air"
+    view = live.view(100)
+    assert (view["stale"], view["patience_s"]) == (None, pytest.approx(patience_s))
+
+
+def test_a_nose_with_no_model_has_a_history_of_what_it_noticed(live):
+    feed(live, range(60), "untrained")
+    feed(live, range(60, 70), "untrained", detected=True, intensity=6.0)
+    assert live.view(70)["condition"] == "detected"
+    bars = live.history.bars("hour", 70)["bars"]
+    assert bars[-2:] == [("quiet", None, 0.0, 1), ("detected", None, 6.0, 1)]
+
+
+def test_a_replay_leaves_the_history_of_the_room_alone(live):
+    feed(live, range(5), "air")
+    live.take(status(source="replay"), 5, 5)
+    feed(live, range(5, 10), "ethanol")
+    live.take(status(), 10, 10)
+    assert [episode["condition"] for episode in live.view(10)["episodes"]] == ["air"]
+
+
+def test_a_lost_board_comes_before_its_channels_and_each_fault_has_advice(live):
+    live.take(status(devices={"uno": {"fault": "unplugged", "detail": "it has gone"}}), 0, 0)
+    faults = {"p1": "missing", "p2": "missing", "mq3": "a new reason", "uno": "unplugged"}
+    feed(live, [0], "fault", faults=faults)
+    board, odd, missing = live.view(0)["faults"]
+    assert (board["names"], odd["names"], missing["names"]) == ("uno", "mq3", "p1 and p2")
+    assert board["detail"] == "it has gone"
+    assert "Plug" in board["advice"] and "Check the sensor" in odd["advice"]
 
 
 def test_metrics_follow_the_reading_and_keep_names_as_text(live):
@@ -109,6 +138,6 @@ def test_metrics_carry_detection_only_while_the_nose_can_tell(live):
 
 def test_values_disappear_when_frames_stop(live):
     feed(live, [0], "air")
-    live.take(reading("fault"), 1)
+    live.take(reading("fault"), 1, 1)
     assert ("enose_channel_value", "p1") not in metrics(live)
     assert live.view(1)["values"] == [None] * 4

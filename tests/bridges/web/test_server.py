@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 from bridge_rig import program, web_bridge
 from daemons import live_daemon, wait_until
+from scripted_nose import reading, scripted_nose
 
-RULES = Path(__file__).parents[2] / "deploy/prometheus"
+from enose.cli.main import main
+
+RULES = Path(__file__).parents[3] / "deploy/prometheus"
 
 
 @pytest.fixture
@@ -39,18 +42,48 @@ def test_only_our_own_host_names_are_served(web):
     others = ["example.org", "localhost.example.org", "127.0.0.1.example.org", "a@localhost", "["]
     for path in ("/", "/live", "/metrics", "/page.js"):
         assert {web.request(path, Host=host).status for host in ours} == {200}
-        assert {web.request(path, Host=host).status for host in others} == {403}
+        assert {web.request(path, Host=host).status for host in others} <= {400, 403}
     assert "--allow-host" in web.request("/", Host="example.org").text
 
 
-def test_it_serves_its_own_files_and_changes_nothing(web):
+def test_it_serves_its_own_files_only(web):
     assert "default-src 'none'" in web.request("/").headers["Content-Security-Policy"]
     for path in ("/../web.py", "/..%2fweb.py", "/<b>.html"):
         response = web.request(path)
         assert response.status == 404
         assert response.headers["Content-Type"].startswith("text/plain")
-    assert web.request("/live", "POST").status == 405
+    assert web.request("/live", "POST").status == 401
     assert web.request("/live?after=soon&epoch=%ff").status == 200
+
+
+def test_the_link_of_pair_works_until_unpair_and_reaches_no_log(web):
+    link = web.pair()
+    assert link.startswith(f"{web.url}#pair=")
+    secret = link.partition("=")[2]
+    assert web.request("/pair", "POST", Authorization=f"Bearer {secret}").status == 200
+    assert web.request(f"/teach?{secret}", "POST", Authorization=f"Bearer {secret}").status == 400
+    assert main(["web", "--unpair", "--state", str(web.state)]) == 0
+    assert web.request("/pair", "POST", Authorization=f"Bearer {secret}").status == 401
+    assert secret not in web.process.log()
+
+
+def test_pair_draws_a_code_and_says_when_a_phone_cannot_use_it(tmp_path, capsys):
+    pair = ["web", "--pair", "--state", str(tmp_path)]
+    assert main(pair) == 0
+    out, err = capsys.readouterr()
+    assert out.count("█") > 100
+    assert "no page is running" in err and "--bind 0.0.0.0" in err
+    assert main([*pair, "--bind", "nose.lan", "--port", "80"]) == 0
+    out, err = capsys.readouterr()
+    assert "http://nose.lan:80/#pair=" in out and "--bind" not in err
+
+
+def test_the_history_survives_a_kill(socket_path):
+    with scripted_nose(socket_path) as nose, web_bridge(socket_path) as web:
+        wait_until(lambda: nose.send(reading("tea")) or web.view()["episodes"])
+    with web_bridge(socket_path) as web:
+        assert [episode["odor"] for episode in web.view()["episodes"]] == ["tea"]
+        assert '["odor","tea"' in web.request("/history").text
 
 
 def test_it_listens_on_loopback_alone(web):
