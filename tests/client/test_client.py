@@ -103,6 +103,16 @@ def test_changes_prints_each_episode_once_and_skips_a_blip(socket_path, capsys):
     assert capsys.readouterr().out == "air\nodor rose oil\nfault\n"
 
 
+def test_detected_prints_each_change_at_once_with_no_model(socket_path, capsys):
+    readings = [
+        reading(n, "fault" if detected is None else "untrained") | {"detected": detected}
+        for n, detected in enumerate([False, False, True, False, None])
+    ]
+    with server(socket_path, status("replay"), *readings):
+        assert main(["watch", "--detected", "--socket", str(socket_path)]) == 0
+    assert capsys.readouterr().out == "clear\ndetected\nclear\nfault\n"
+
+
 def test_changes_says_fault_as_soon_as_a_live_daemon_leaves(socket_path):
     with server(socket_path, status("live"), reading(0, "air")):
         assert next(changes(str(socket_path)))["faults"] == {"daemon": "gone"}

@@ -1,4 +1,5 @@
 import io
+import re
 
 import pytest
 from rich.console import Console
@@ -41,6 +42,17 @@ def test_22_channels_beliefs_faults_and_episodes_fit_80_by_24():
     assert (air[:39].count("▇"), ethanol[:39].count("▇")) == (3, 23)  # 10% and 90% of 26
     assert air[50:].split() == ["ethanol", "5", "s"]
     assert ethanol[50:].split() == ["air", "9", "s"]
+
+
+def test_a_slow_device_with_no_model_has_a_cell_per_frame_and_its_detections():
+    scene = Scene()
+    scene.take(status(["gas"], classes=None, period_s=11.0), 0)
+    for seq, level in enumerate([0, 0, 0, 4, 4, 4]):
+        scene.take(frame([100.0 - level], seq, ["gas"]), 11 * seq)
+        scene.take(reading("untrained", seq=seq, detected=level > 1, intensity=level), 11 * seq)
+    text = "\n".join(screen(scene))
+    assert "intensity 4.0, detected" in text and " ▇▇▇▁▁▁ " in text
+    assert re.search("detected +22 s", text)
 
 
 def test_noise_alone_draws_a_low_trace():

@@ -24,7 +24,7 @@ ATTEND_EVERY_S = 0.25
 def record_events(
     socket_path: str, folder: Path | None, cap_mb: float | None, seconds: float | None, say: Say
 ) -> None:
-    """Until a signal says stop, the time is up, or a replay ends."""
+    """Until a signal says stop or the time is up, whatever becomes of the daemon."""
     with stop_requests() as stop, Follower(socket_path, ("frames", "watch")) as follower:
         message = follower.receive()
         assert message
@@ -35,7 +35,7 @@ def record_events(
         with closing(store), closing(EventRecorder(store, say)) as recorder:
             say(f"Keeping events in {folder}")
             end_at = time.monotonic() + (seconds or math.inf)
-            while not stop and time.monotonic() < end_at and not (message and message.get("ended")):
+            while not stop and time.monotonic() < end_at:
                 if message:
                     recorder.take(message, time.monotonic())
                 recorder.tick(time.monotonic())

@@ -1,7 +1,6 @@
 """One event while it lasts: its log and its measures, in bounded memory however long that is."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -39,7 +38,7 @@ class Detection:
         self._store, self._kinds, self._start_s = store, kinds, start_s
         self._log = LogFile([store.folder / event.log], channels)
         self._response = Response(channels, [row.values for row in air])
-        self._answers: Counter[str] = Counter()
+        self._answers: dict[str, float] = {}
         self._written_s, self._save_s, self._formed = -math.inf, 0.0, False
         event.air_s = round(start_s - air[0].clock_s, 2) if air else 0.0
         # The air may take a third of the log's room, at about 20 bytes a number.
@@ -52,8 +51,8 @@ class Detection:
         event, age_s = self.event, row.clock_s - self._start_s
         if age_s - self._written_s >= age_s / THINNING:
             self._write(row)
-        if answer:
-            self._answers[answer] += 1
+        if answer:  # a long, faint recovery must not outvote the peak
+            self._answers[answer] = self._answers.get(answer, 0.0) + row.intensity**2
         self._response.add(row.values, row.intensity)
         event.duration_s = round(age_s, 2)
         event.peak = max(event.peak, round(row.intensity, 2))
@@ -97,7 +96,7 @@ class Detection:
 
     def _save(self, formed: bool) -> None:
         event, pattern = self.event, self._response.pattern()
-        event.said = self._answers.most_common(1)[0][0] if self._answers else None
+        event.said = max(self._answers, key=self._answers.__getitem__, default=None)
         # A rising response has another pattern, as some sensors are quicker than others.
         if formed and not self._formed:
             self._formed, event.kind = True, self._kinds.join(pattern)

@@ -39,7 +39,7 @@ class EventRecorder:
             frame, self._frame = self._frame, None
             if message["state"] == "warming_up":  # the air that counts as clean may change
                 self._cut("fault")
-            elif frame and frame["seq"] == message["seq"] and message.get("detected") is not None:
+            elif frame and frame["seq"] == message["seq"] and message["intensity"] is not None:
                 self._take_frame(frame, message)
                 self._row_at = now
         elif message["type"] == "status":
@@ -47,6 +47,8 @@ class EventRecorder:
                 self.close()
             self._status = message
         elif message["type"] == "gone":
+            if message["ended"]:
+                self.close()
             self._say(f"Waiting for the daemon: {message['message']}")
 
     def tick(self, now: float) -> None:

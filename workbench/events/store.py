@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from enose.core.errors import UserError
 from enose.workbench.events.locks import RECORDING, TEACHING, locked
 from enose.workbench.record.daily import KEEP_FREE_BYTES
 from enose.workbench.record.labels import Say
+from enose.workbench.record.log import file_stamp
 
 MAX_EVENTS = 10_000  # so that the index stays quick to read, however small the logs are
 LOGS_PER_CAP = 10  # one event may take this part of the cap, and so much is kept free for it
@@ -48,8 +48,8 @@ class EventStore:
 
     def new_event(self, start: float) -> Event:
         self._last_id += 1
-        stamp = time.strftime("%Y-%m-%d_%H%M%S", time.localtime(start))
-        return Event(str(self._last_id), f"{stamp}_event-{self._last_id}.csv", start, ongoing=True)
+        log = f"{file_stamp(start)}_event-{self._last_id}.csv"
+        return Event(str(self._last_id), log, start, ongoing=True)
 
     def save(self, event: Event) -> None:
         self._outdated += event.id in self._lines

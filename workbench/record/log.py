@@ -173,9 +173,13 @@ class Logs:
         if self._named:
             yield self._named
             return
-        stem = time.strftime("%Y-%m-%d_%H%M%S", time.localtime(time_s))
+        stem = file_stamp(time_s)
         yield self.folder / f"{stem}.csv"
         yield from (self.folder / f"{stem}_{number}.csv" for number in itertools.count(2))
+
+
+def file_stamp(time_s: float) -> str:
+    return time.strftime("%Y-%m-%d_%H%M%S", time.localtime(time_s))
 
 
 def _exists(path: Path) -> UserError:

@@ -54,9 +54,10 @@ def test_an_event_is_listed_while_it_lasts_with_what_the_model_says(tmp_path):
     bench.wait(20, "coffee")
     (event,) = bench.events()
     assert (event.ongoing, event.said) == (True, "coffee") and event.duration_s > 20
+    bench.present("air", 40, answer="air")
     bench.store.close()  # as a kill would leave it
     (event,) = EventBench(tmp_path).end()
-    assert (event.ongoing, event.cut) == (False, "stopped")
+    assert (event.ongoing, event.cut, event.said) == (False, "stopped", "coffee")
 
 
 def test_an_event_of_days_stays_small_and_keeps_its_end(tmp_path):
@@ -105,9 +106,8 @@ def test_a_jump_of_the_wall_clock_changes_no_duration_and_no_order(tmp_path):
 
 def test_the_oldest_make_room_but_never_a_taught_one_or_a_strangers_file(tmp_path):
     (tmp_path / "notes.csv").write_text("mine")
-    (tmp_path / "labels.json").write_text(json.dumps({"now": {"events": {"2": "tea"}}}))
     bench = EventBench(tmp_path, period_s=5, cap_mb=0.3)
-    bench.store._last_id = 0
+    (tmp_path / "labels.json").write_text(json.dumps({"now": {"events": {"2": "tea"}}}))
     for _ in range(20):
         bench.expose("ethanol")
         assert size(tmp_path) < 300_000
