@@ -35,7 +35,7 @@ def load_config(path: str | Path, **paths: Path | None) -> Config:
     document = Document(Path(path))
     device_keys = {key for kind in DRIVERS.values() for key in kind.__struct_fields__}
     keys = sorted({"driver", *Config.__struct_fields__, *device_keys})
-    config = document.load(Config, keys)
+    config = document.load(Config, keys, list(DRIVERS))
     _anchor_paths(config, Path(path).absolute().parent)
     for key, given in paths.items():
         if given:

@@ -6,6 +6,7 @@ such as text for a channel called `1`, the scalar is read again as that.
 
 import difflib
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +27,13 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # only libyaml allows a
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _DECIMAL = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
+# msgspec tells what is wrong only in words. tests/daemon/test_config.py pins each of these.
+_PLACE = " - at `"
+_WRONG_TYPE = re.compile(r"Expected `([^`]*)`, got")
+_UNKNOWN_KEY = re.compile(r"Object contains unknown field `(.*)`", re.DOTALL)
+_MISSING_KEY = re.compile(r"Object missing required field (`.*`)")
+_NO_CHOICE = re.compile(r"Invalid (?:enum )?value (.*)", re.DOTALL)
 _TYPE_NAMES = {
     "str": "text",
     "int": "a whole number",
@@ -54,18 +62,18 @@ class Document:
     _places: dict[str, _Place] = field(default_factory=dict)
     _values: int = 0
 
-    def load(self, kind: type[T], keys: list[str]) -> T:
-        """`keys` are those that a misspelt one may have meant."""
+    def load(self, kind: type[T], keys: list[str], choices: Sequence[str] = ()) -> T:
+        """`keys` and `choices` are what a misspelt key or value may have meant."""
         data = self._build(self._parse(), "$", _Place(1), depth=0)
         reread: set[str] = set()
         while True:
             try:
                 return msgspec.convert(data, kind)
             except msgspec.ValidationError as error:
-                problem, found, where = str(error).rpartition(" - at `")
+                problem, found, where = str(error).rpartition(_PLACE)
                 problem, where = (problem, where[:-1]) if found else (where, "$")
                 if where in reread or not self._reread(where, problem):
-                    raise self._explained(where, problem, keys) from None
+                    raise self._explained(where, problem, keys, choices) from None
                 reread.add(where)
 
     def error(self, where: str, problem: str) -> ConfigError:
@@ -167,7 +175,7 @@ class Document:
     def _reread(self, where: str, problem: str) -> bool:
         """Read a scalar as the type that was expected of it, if it can be."""
         place = self._places.get(where)
-        expected = re.match(r"Expected `([^`]*)`, got", problem)
+        expected = _WRONG_TYPE.match(problem)
         if not (expected and place and place.text and place.holder is not None):
             return False
         kinds, value = expected[1].split(" | "), _plain(place.text)
@@ -180,18 +188,22 @@ class Document:
         place.holder[place.key] = value
         return True
 
-    def _explained(self, where: str, problem: str, keys: list[str]) -> ConfigError:
-        if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+    def _explained(
+        self, where: str, problem: str, keys: list[str], choices: Sequence[str]
+    ) -> ConfigError:
+        if unknown := _UNKNOWN_KEY.fullmatch(problem):
             key = unknown[1]
+            advice = _suggestion(key, keys) or f"{self.page} lists the keys."
             if key in keys:
                 advice = "It does not belong here: check its indentation and the `driver`."
-            elif close := difflib.get_close_matches(key.lower(), keys, 2):
-                advice = f"Did you mean `{'` or `'.join(sorted(close))}`?"
-            else:
-                advice = f"{self.page} lists the keys."
             return self.error(f"{where}.{key}", f"unknown key. {advice}")
-        if missing := re.fullmatch(r"Object missing required field (`.*`)", problem):
+        if missing := _MISSING_KEY.fullmatch(problem):
             return self.error(where, f"the key {missing[1]} is missing.")
+        if wrong := _NO_CHOICE.fullmatch(problem):
+            advice = (
+                _suggestion(wrong[1].strip("'"), choices) or "docs/devices.md lists the choices."
+            )
+            return self.error(where, f"invalid value {wrong[1]}. {advice}")
         if named := re.match(r"`(\w+)`", problem):  # a check across keys starts with the faulty one
             line = self._places.get(f"{where}.{named[1]}", self._places[where]).line
             return self._at(line, f"{where[2:]}: {problem}.".removeprefix(": "))
@@ -201,9 +213,12 @@ class Document:
             problem = problem.replace("NoneType", "nothing")
             if place and place.text:
                 problem = f"{problem.partition(', got')[0]}, got {place.text[:60]!r}"
-        elif problem.startswith("Invalid"):
-            problem = problem.replace("enum ", "") + ". docs/devices.md lists the choices"
         return self.error(where, f"{problem[0].lower()}{problem[1:]}.")
+
+
+def _suggestion(word: str, known: Sequence[str]) -> str:
+    close = sorted(difflib.get_close_matches(word.lower(), known, 2))
+    return f"Did you mean `{'` or `'.join(close)}`?" if close else ""
 
 
 def _type_names(match: re.Match[str]) -> str:

@@ -123,6 +123,35 @@ def test_a_mistake_is_named_with_its_line(load, old, new, line, words):
     assert words in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("device", "message"),
+    [
+        ("driver: iio, rate: x", ".rate: expected a number, got 'x'."),
+        ("driver: iio, still: []", ".still: expected a number, got a list."),
+        ("driver: iio, rate: ~", ".rate: expected a number, got '~'."),
+        ("driver: iio, bits: 3", ".bits: expected a whole number >= 6, got '3'."),
+        ("driver: iio, channels: []", ".channels: expected a list of length >= 1."),
+        ("driver: iio, bitz: 8", ".bitz: unknown key. Did you mean `bits`?"),
+        ("driver: pipe, path: x", ": the key `channels` is missing."),
+        ("driver: BME688", ".driver: invalid value 'BME688'. Did you mean `bme68x`?"),
+        (
+            "driver: iio, across: x",
+            ".across: invalid value 'x'. docs/devices.md lists the choices.",
+        ),
+        ("driver: sgp4x, address: 1", ": `address` cannot be 0x1: use one of 0x59."),
+    ],
+)
+def test_each_of_msgspecs_wordings_is_understood(load, device, message):
+    with pytest.raises(ConfigError) as caught:
+        load(f"devices:\n- {{{device}}}\n")
+    assert str(caught.value).endswith(f"line 2: devices[0]{message}")
+
+
+@pytest.mark.parametrize("driver", ["bme68x", "sgp4x", "iio"])
+def test_a_chip_needs_no_key_but_its_driver(load, driver):
+    assert load(f"devices: [{{driver: {driver}}}]").devices[0].name == driver
+
+
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(
     f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 11)
 )
