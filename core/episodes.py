@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 MIN_DURATION_S = 2.0
 MIN_FRAMES = 3
+SLOW_FRAMES_S = 10.0  # two frames that are further apart, as a BME688's are, need no third
 
 
 @dataclass(slots=True)
@@ -48,7 +49,8 @@ class EpisodeTracker:
                 run = known
                 break
         self._stretch = run
-        if run is self.current or run.frames < MIN_FRAMES or run.duration_s < MIN_DURATION_S:
+        lasting = run.frames >= MIN_FRAMES and run.duration_s >= MIN_DURATION_S
+        if run is self.current or not (lasting or run.duration_s > SLOW_FRAMES_S):
             return None
         self.current = run
         return run

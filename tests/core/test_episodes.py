@@ -14,8 +14,12 @@ def test_a_stretch_of_under_two_seconds_leaves_the_episode_around_it_whole():
     assert episodes("aaaaaabbbbaa", 0.5) == [("a", 0, 5.5)]
 
 
-def test_a_stretch_of_under_three_frames_is_not_reported_however_long():
+def test_a_stretch_of_under_three_frames_is_not_reported():
     assert episodes("aaabbccc", 10) == [("a", 0, 20), ("c", 50, 70)]
+
+
+def test_two_frames_of_a_slow_device_are_an_episode_and_one_is_not():
+    assert episodes("aabbcaa", 11) == [("a", 0, 11), ("b", 22, 33), ("a", 55, 66)]
 
 
 def test_short_stretches_do_not_add_up():
