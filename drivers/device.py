@@ -31,6 +31,8 @@ class Sample(NamedTuple):
         for index, result in enumerate(results):
             if isinstance(result, str):
                 sample.problems[index], result = result, math.nan
+            elif not math.isfinite(result):
+                sample.problems[index], result = "invalid", math.nan
             sample.values.append(result)
         return sample
 

@@ -162,10 +162,10 @@ class IioAdc(Chip[list[WiredInput]]):
         results = self._dividers.convert(
             [(count + wired.offset) * wired.volts_per_count for count, wired in counts],
             [count == wired.top_count for count, wired in counts],
-            OFFSET_COUNTS * bus[0].volts_per_count,
+            OFFSET_COUNTS * abs(bus[0].volts_per_count),
         )
         # SPI has no acknowledgement, so a chip that is not there reads as zeros, or as saturated.
-        if not any(count for count, _ in counts):
+        if len(counts) > 1 and not any(count for count, _ in counts):
             return Sample.of("open" for _ in results)
         return Sample.of(results)
 

@@ -90,11 +90,11 @@ class Rig:
         return ROOM_CELSIUS if temperature is None else values[temperature], values[humidity]
 
     def sampled(self, device: Device) -> None:
-        if device is not self._pacer:
-            return
         if self._gathering and device.sampled_at < self._started_at + self._gather_s:
             return
-        self._emit(device.sampled_at)
+        # The first frame does not wait for a slow pacer's second sample.
+        if device is self._pacer or not self._framed_at:
+            self._emit(device.sampled_at)
 
     def health_changed(self) -> None:
         pacer_failed = self._pacer is not None and not self._pacer.live

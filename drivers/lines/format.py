@@ -92,8 +92,7 @@ class LineParser:
             if isinstance(ohms, str):
                 return ohms
             value = ohms
-        value *= self._scales[index]
-        return value if math.isfinite(value) else "invalid"
+        return value * self._scales[index]
 
 
 def learn(lines: Sequence[bytes]) -> dict[str, Any] | None:

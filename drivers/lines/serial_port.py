@@ -23,7 +23,7 @@ _PSEUDO_TERMINALS = range(136, 144)
 _ADVICE = {
     "absent": "check the cable, and that `port` is listed in /dev/serial/by-id or by-path",
     "no permission": "add the user to the group dialout",
-    "silent": "check the board's power, and whether it needs `start`, `poll` or a longer `boot`",
+    "silent": "check the board's power, and whether it needs `start`, `poll`, `boot` or `rate`",
 }
 
 

@@ -32,6 +32,13 @@ def lines(folder):
 
 
 @contextmanager
+def chips(folder):
+    from chip_mutations import check_chip
+
+    yield lambda seed: check_chip(folder, seed)
+
+
+@contextmanager
 def requests(folder):
     from daemons import live_daemon
     from input_mutations import check_requests
@@ -101,7 +108,8 @@ def state(folder):
 
 
 TARGETS = {
-    f.__name__: f for f in (lines, requests, page, logs, models, state, events, configuration)
+    f.__name__: f
+    for f in (lines, chips, requests, page, logs, models, state, events, configuration)
 }
 
 

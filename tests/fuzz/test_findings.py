@@ -13,6 +13,7 @@ from array_mutations import (
     mutated_archive,
     saved_arrays,
 )
+from chip_mutations import check_chip
 from daemons import live_daemon
 from input_mutations import check_config, check_lines, check_requests, mutated_config
 from rigs import device
@@ -38,6 +39,10 @@ def test_a_line_of_only_a_form_feed_is_skipped(line):
 
 def test_a_damaged_request_to_the_page_changes_only_what_it_may(tmp_path):
     assert_both_outcomes(check_site(tmp_path, seed) for seed in range(5))
+
+
+def test_a_damaged_reply_of_a_chip_is_a_sample_or_an_error(tmp_path):
+    assert_both_outcomes(check_chip(tmp_path, seed) for seed in range(3))
 
 
 def test_a_damaged_request_gets_one_answer(tmp_path, socket_path):

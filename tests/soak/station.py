@@ -1,6 +1,7 @@
 """The daemon between a board that sends as fast as it is read, and a watcher that checks."""
 
 import os
+import random
 import select
 import socket
 import subprocess
@@ -17,6 +18,9 @@ from launcher import shared_offset
 
 from enose.core.reading import Reading
 from enose.drivers.emulators.bench import Bench
+from enose.drivers.emulators.bme68x import EmulatedBme68x
+from enose.drivers.emulators.iio import EmulatedIioAdc
+from enose.drivers.emulators.sgp4x import EmulatedSgp4x
 from enose.drivers.emulators.terminal import Terminal
 from enose.drivers.reference import POLYMER_CHANNELS
 from enose.drivers.simulation import SimulatedArray
@@ -68,9 +72,20 @@ class FastBoard(Terminal):
 
 
 class FastBench(Bench):
+    """With one of each other chip, which the model does not use."""
+
     def __init__(self, folder):
         super().__init__(folder)
         self.board = FastBoard(self.board.path, self._ohms)
+        self.bus.chips[0x76] = EmulatedBme68x(lambda step: random.gauss(1e5, 1e3))
+        self.bus.chips[0x59] = EmulatedSgp4x(lambda: tuple(random.sample(range(20000, 20099), 2)))
+        self.adc = EmulatedIioAdc(folder / "sys", [512])
+        self.adc.plug()
+        self.devices += [
+            {"driver": "bme68x", "bus": str(self.bus.path), "profile": [[320, 3], [200, 3]]},
+            {"driver": "sgp4x", "bus": str(self.bus.path), "channels": ["voc_ticks", "nox_ticks"]},
+            {"driver": "iio", "path": str(self.adc.root), "channels": ["volts"], "still": 1e6},
+        ]
         self.clear()
 
     def clear(self):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from crowd import Crowd
 from station import NAMING, STALE_S, WATCHDOG_S, running_station
 
-from enose.drivers.reference import MOX_CHANNELS
+from enose.drivers.reference import POLYMER_CHANNELS
 
 CLIENTS = 100
 OUTAGE_S = 6.0  # after this long, the belief from before must be forgotten
@@ -82,12 +82,16 @@ def lose_the_board(station, outage, vapor):
 def lose_the_bus(station, stuck):
     bus = station.bench.bus
     chips, bus.chips, bus.stuck = bus.chips, bus.chips if stuck else {}, stuck
+    station.bench.adc.unplug()
     station.run_for(STALE_S)
     values = station.ask("frames")["values"]
-    if kept := [name for name in MOX_CHANNELS if values[name] is not None]:
+    if kept := [
+        name for name in values if name not in POLYMER_CHANNELS and values[name] is not None
+    ]:
         station.stale.append(f"a frame has a value for {kept[0]} from a dead bus")
     station.run_until(lambda: "mox" in station.latest.faults, "the bus's fault")
     bus.chips, bus.stuck = chips, False
+    station.bench.adc.plug()
     heal(station)
 
 

@@ -46,12 +46,12 @@ REQUESTS += ['{"id": [1, {"a": null}], "method": "qu\\u0065ry"}\r', '["query"]',
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "deploy" / "examples").glob("*.yaml"))
 YAML_VALUES = ["0", "-1", "1e400", ".inf", ".nan", "~", "[]", "{}", "yes", "0x48", "[[1]]", "[a,a]"]
-YAML_VALUES += ["[1,2]", "[0,~]", "{a:}", "*a"]
+YAML_VALUES += ["[1,2]", "[[320,0]]", "[0,~]", "{a:}", "*a"]
 YAML_VALUES += ["&a [*a]", "&a {<<: *a}", "!!binary x", "|", "? x", "~nobody/x", "9" * 39, "²"]
 YAML_VALUES += ['"\\0"', '"\\ud800"', '"\\e[2J"', '"a\\n"', '""', "x" * 300, "/" + "x/" * 2000]
 YAML_KEYS = """<< name driver channels rate bus address addresses inputs keys columns fields range
     scale supply load_ohms across supply_input start poll port path control vapors seed baud
-    socket model state warmup devices sentinels conversion_rate""".split()  # noqa: SIM905
+    socket model state warmup devices sentinels conversion_rate profile prefix chip bits""".split()  # noqa: SIM905
 
 
 def mutated(rng, data, pieces=PIECES):

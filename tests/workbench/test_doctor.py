@@ -12,8 +12,11 @@ from enose.cli.main import main
 from enose.client import Client, DaemonGone
 from enose.drivers.emulators import i2c_bus
 from enose.drivers.emulators.ads1115 import EmulatedAds1115
+from enose.drivers.emulators.bme68x import EmulatedBme68x
 from enose.drivers.emulators.i2c_bus import EmulatedBus
+from enose.drivers.emulators.iio import EmulatedIioAdc
 from enose.drivers.emulators.serial_board import SerialBoard
+from enose.drivers.emulators.sgp4x import EmulatedSgp4x
 from enose.drivers.i2c.ads1115 import Ads1115Config
 from enose.drivers.lines.serial_port import SerialConfig
 from enose.workbench import doctor
@@ -138,6 +141,40 @@ def test_a_chip_at_the_wrong_address_and_a_loose_sensor_are_found(examine, tmp_p
     assert "fail mox: m2: open" in found
     assert "fail mox: m5, m6: no answer at 0x49" in found
     assert "answers at 0x4b" in found
+
+
+def test_chips_are_named_and_the_doctor_waits_for_a_whole_scan_of_each(examine, tmp_path):
+    i2c_bus.attach()
+    adc = EmulatedIioAdc(tmp_path, [512, 256])
+    adc.plug()
+    chips = {0x77: EmulatedBme68x(lambda step: 64e3), 0x59: EmulatedSgp4x(lambda: (30000, 15000))}
+    with EmulatedBus(tmp_path / "i2c", chips) as bus:
+        bosch = {"driver": "bme68x", "bus": str(bus.path), "profile": [[320, 20]]}
+        found = examine(
+            bosch | {"address": 0x77},
+            bosch | {"name": "lost", "prefix": "b"},
+            {"driver": "sgp4x", "bus": str(bus.path)},
+            {"driver": "iio", "path": str(adc.root), "channels": ["a", "b"]},
+            seconds=None,
+        )
+    for words in ("BME688 on", "humidity=53.09", "voc_ticks=30000", "MCP3008 on", "a=1.65 b=0.825"):
+        assert words in found
+    assert "warn sgp4x: its NOx pixel is not read" in found and "fail lost: absent" in found
+
+
+def test_a_pi_5s_debug_connector_is_not_taken_for_its_pins(tmp_path):
+    (tmp_path / "serial0").symlink_to("ttyAMA10")
+    (finding,) = ports.check_port(SerialConfig(port=f"{tmp_path}/serial0", channels=("a",)))
+    assert "/dev/ttyAMA0" in finding.fix
+
+
+@pytest.mark.parametrize(("controllers", "warnings"), [("cpu io pids", 1), ("cpu memory", 0)])
+def test_a_kernel_that_ignores_memory_limits_is_noticed(
+    tmp_path, monkeypatch, controllers, warnings
+):
+    monkeypatch.setattr(service, "CONTROLLERS", tmp_path / "controllers")
+    service.CONTROLLERS.write_text(controllers)
+    assert len(list(service.check_memory_limits())) == warnings
 
 
 def test_no_pipe_is_made(examine, tmp_path):

@@ -47,9 +47,9 @@ def check_device(device: DeviceConfig, seen: Observation) -> Findings:
         text, fix = "no sample has come yet", "listen for longer with --seconds"
         yield Finding("warn", device.name, text, fix, unparsed)
         return
-    rate = f", {status['rate_hz']:.3g} samples a second" if status["rate_hz"] else ""
-    if 0 < (status["rate_hz"] or 1) < 0.5:
-        rate = f", a sample every {1 / status['rate_hz']:.3g} s"
+    rate = ""
+    if hz := status["rate_hz"]:
+        rate = f", {hz:.3g} samples a second" if hz > 1.5 else f", a sample every {1 / hz:.3g} s"
     part = f"{status['part']} on " if status.get("part") else ""
     yield Finding("ok", device.name, part + _working_place(device, status) + rate)
     if status.get("part") == "SGP41" and len(device.channels) == 1:

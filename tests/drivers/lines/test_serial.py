@@ -274,6 +274,16 @@ def test_the_first_live_device_sets_the_pace_and_stale_values_go_missing(board, 
         assert math.isnan(running.next_values()[0][2])
 
 
+def test_the_first_frame_waits_for_all_devices_but_not_for_a_second_sample(tmp_path):
+    pipes = [device("pipe", n, path=tmp_path / n, channels=[n], timeout=60) for n in "ab"]
+    with running_rig(*pipes) as running:
+        for name in "ab":
+            running.wait(lambda name=name: running.status(name)["open"])
+            (tmp_path / name).write_text("1\n")
+            running.wait(lambda name=name: running.status(name)["samples"])
+        running.wait(lambda: running.frames)
+
+
 def test_a_flood_of_short_lines_leaves_the_loop_its_turns(tmp_path):
     path = tmp_path / "pipe"
     with running_rig(device("pipe", path=path, channels=["a"])) as running:
