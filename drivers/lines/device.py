@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import select
 import termios
 import threading
@@ -22,6 +23,7 @@ REOPEN_AFTER_S = 90.0
 POWER_LOSS_AFTER_S = 10.0
 BABBLE_PAUSE_S = 0.05
 SAMPLES_PER_TURN = 256  # at most, so that the clients keep up with a flood
+_PROSE = re.compile(rb"[\s!-/:-~]*")  # with no digit, as a banner or a rule between samples
 _NOISY = ("babbling", "frozen")
 
 
@@ -55,6 +57,7 @@ class LineDevice(Device):
         self._restart_count: int | None = None
         self._repeats = 0
         self._skipped_lines = 0
+        self._prose_lines = 0  # among the skipped ones
         self._lost_lines = 0
         self._unparsed: deque[dict[str, str]] = deque(maxlen=5)
 
@@ -83,6 +86,7 @@ class LineDevice(Device):
         return super().status() | {
             "open": self._connection is not None,
             "skipped_lines": self._skipped_lines - self._parser.grammar.block.used_parts,
+            "prose_lines": self._prose_lines,
             "lost_lines": self._lost_lines,
             "unparsed": list(self._unparsed),
         }
@@ -221,6 +225,7 @@ class LineDevice(Device):
 
     def _skip(self, line: bytes, reason: str) -> None:
         self._skipped_lines += 1
+        self._prose_lines += bool(_PROSE.fullmatch(line))
         if line.strip():
             # Escaped, so that no control code from the wire reaches a terminal or the journal.
             shown = repr(line[:300].removesuffix(b"\r"))[2:-1]

@@ -177,6 +177,12 @@ def test_a_kernel_that_ignores_memory_limits_is_noticed(
     assert len(list(service.check_memory_limits())) == warnings
 
 
+@pytest.mark.parametrize(("extra", "warned"), [(b"-----\r\n\r\n", False), (b"7\r\n", True)])
+def test_a_rule_between_samples_is_no_lost_sample(examine, tmp_path, extra, warned):
+    with SerialBoard(tmp_path / "port", lambda count: b"%d,2\r\n" % count + extra, 200) as board:
+        assert ("lines skipped or lost" in examine(serial(board.path), seconds=1)) == warned
+
+
 def test_no_pipe_is_made(examine, tmp_path):
     pipe = tmp_path / "pipe"
     found = examine({"name": "wifi", "driver": "pipe", "path": str(pipe), "channels": ["a"]})

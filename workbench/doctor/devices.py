@@ -55,7 +55,9 @@ def check_device(device: DeviceConfig, seen: Observation) -> Findings:
     if status.get("part") == "SGP41" and len(device.channels) == 1:
         fix = f"set `channels: [{device.channels[0]}, nox_ticks]`"
         yield Finding("warn", device.name, "its NOx pixel is not read", fix)
-    lost = status.get("skipped_lines", 0) + status.get("lost_lines", 0)
+    lost = (
+        status.get("skipped_lines", 0) - status.get("prose_lines", 0) + status.get("lost_lines", 0)
+    )
     if lost > STARTUP_LINES + LOSSY_SHARE * status["samples"]:
         text = f"{lost:,} lines skipped or lost, against {status['samples']:,} read"
         fix = "if these should be samples, check the cable, `baud` and the format's keys"

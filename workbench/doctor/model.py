@@ -7,7 +7,7 @@ from enose.core.errors import UserError
 from enose.daemon.config import Config
 from enose.workbench.doctor.findings import Finding, Findings
 
-FIRST_MODEL = "enose record, then enose train and enose activate"
+FIRST_MODEL = "enose events, then enose teach; or enose record, then enose train --activate"
 HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
 
