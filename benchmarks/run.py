@@ -29,6 +29,7 @@ BENCHMARKS = {
     "teach": "teaching:teaching",
     "replay": "commands:replay",
     "clients": "clients:clients",
+    "station": "station:station",
     "faults": "detection:faults",
 }
 

@@ -6,7 +6,7 @@ import { showEventsBetween } from "./events.js";
 import { clock, duration, moment, nameOf, percent, strength } from "./format.js";
 import { get } from "./server.js";
 
-const REFRESH_MS = 10000;
+const REFRESH_MS = 20000;
 const TICK_EVERY_MIN = { hour: 15, day: 360, week: 1440 };
 const WATCHED_SHARE = 0.9; // a bar with less of its minutes is drawn faintly
 const REACH_PX = 14; // a finger covers several bars
