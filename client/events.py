@@ -7,7 +7,7 @@ labels.json    all that the owner has taught, replaced whole by `enose teach`
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import msgspec
 
@@ -66,21 +66,40 @@ def default_folder(model_path: str | None) -> Path:
     return Path(model_path).parent / "events" if model_path else INSTALLED_FOLDER
 
 
+class EventReader:
+    """For reading again and again: it decodes only the lines that were appended since."""
+
+    def __init__(self) -> None:
+        self._events: dict[str, Event] = {}
+        self._last_at, self._last = 0, b""  # the last whole line; a rewrite moves it
+
+    def read(self, folder: Path) -> list[Event]:
+        try:
+            with (folder / INDEX).open("rb") as index:
+                self._catch_up(index)
+        except FileNotFoundError:
+            self._events, self._last = {}, b""
+        taught = read_labels(folder).now.events
+        for event in self._events.values():
+            event.label = taught.get(event.id)
+        return list(self._events.values())
+
+    def _catch_up(self, index: BinaryIO) -> None:
+        index.seek(self._last_at)
+        if not self._last or index.readline() != self._last:
+            self._events, self._last_at, self._last = {}, index.seek(0), b""
+        decode = msgspec.json.Decoder(Event).decode
+        for line in index:
+            with suppress(ValueError, RecursionError):  # half written, or torn by a power cut
+                event = decode(line)
+                self._events[event.id] = event
+            if line.endswith(b"\n"):
+                self._last_at, self._last = self._last_at + len(self._last), line
+
+
 def read_events(folder: Path) -> list[Event]:
     """Oldest first, with their labels. A folder that is not there has none."""
-    events: dict[str, Event] = {}
-    decode = msgspec.json.Decoder(Event).decode
-    with suppress(FileNotFoundError), (folder / INDEX).open("rb") as index:
-        for line in index:
-            try:
-                event = decode(line)
-            except (ValueError, RecursionError):  # half written, or torn by a power cut
-                continue
-            events[event.id] = event
-    taught = read_labels(folder).now.events
-    for event in events.values():
-        event.label = taught.get(event.id)
-    return list(events.values())
+    return EventReader().read(folder)
 
 
 def read_labels(folder: Path) -> Labels:

@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from pathlib import Path
 
-from enose.client.events import INDEX, LABELS, Event, Labels, read_events, read_labels
+from enose.client.events import INDEX, LABELS, Event, EventReader, Labels, read_labels
 from enose.client.follow import Message
 from enose.core.errors import UserError
 
@@ -28,7 +28,7 @@ def stamp(folder: Path) -> str:
 class EventList:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._stamp = ""
+        self._reader, self._stamp = EventReader(), ""
         self._events: list[Event] = []  # newest first
         self._labels = Labels()
         self._trouble: str | None = None
@@ -69,7 +69,7 @@ class EventList:
     def _read(self, folder: Path) -> None:
         self._events, self._labels, self._trouble = [], Labels(), None
         try:
-            self._events, self._labels = read_events(folder)[::-1], read_labels(folder)
+            self._events, self._labels = self._reader.read(folder)[::-1], read_labels(folder)
         except UserError as error:
             self._trouble = str(error)
         except OSError as error:

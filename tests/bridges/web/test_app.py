@@ -126,3 +126,15 @@ def test_the_events_follow_their_labels(site, tmp_path):
     assert (before["undo"], after["undo"]) == (None, "taught tea")
     (tmp_path / "labels.json").write_text("{")
     assert "damaged" in site.get("/events")["trouble"]
+
+
+def test_the_events_follow_an_index_that_grows_in_pieces_or_is_rewritten(site, tmp_path):
+    write_events(tmp_path, [event(1), event(2, ongoing=True), event(2), event(3)])
+    index = tmp_path / "index.jsonl"
+    whole = index.read_bytes()
+    for length in (*range(0, len(whole), 70), len(whole)):
+        index.write_bytes(whole[:length])
+        page = site.get("/events")
+    assert (ids(page), page["events"][1]["ongoing"]) == ([3, 2, 1], False)
+    write_events(tmp_path, map(event, range(2, 8)))
+    assert ids(site.get("/events")) == [7, 6, 5, 4, 3, 2]
