@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -66,7 +67,8 @@ def run(args: argparse.Namespace) -> None:
             report.export(evaluation, pictures, args.export)
             print(printable(f"Wrote {len(pictures)} plots to {args.export}"), file=sys.stderr)
         if args.report:
-            report.write_page(evaluation, pictures, args.report)
+            flags = shlex.join(word for word in args.words if Path(word) not in args.logs)
+            report.write_page(evaluation, model, pictures, args.report, flags)
             print(printable(f"Wrote {args.report}"), file=sys.stderr)
 
 

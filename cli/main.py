@@ -56,6 +56,7 @@ def main(argv: list[str] | None = None) -> int:
     command = __import__(f"enose.cli.{name}", fromlist=["run"])
     parser = argparse.ArgumentParser(prog=f"enose {name}", description=COMMANDS[name])
     command.add_arguments(parser)
+    parser.set_defaults(words=argv[1:])
     try:
         status: int | None = command.run(parser.parse_intermixed_args(argv[1:]))
         sys.stdout.flush()

@@ -1,3 +1,4 @@
+import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -48,3 +49,24 @@ def model_path(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.npz"
     model.save(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def new_sessions():
+    """Of the odors that the `model` fixture knows, but not the recordings that trained it."""
+    from enose.drivers.simulation import simulate_sessions
+
+    return simulate_sessions(["acetone", "ethanol", "toluene"], 2, seed=7)
+
+
+@pytest.fixture
+def evaluate(capsys):
+    from enose.cli.main import main
+
+    def figures(*arguments):
+        status = main(["evaluate", *map(str, arguments), "--json"])
+        printed = capsys.readouterr()
+        assert status == 0, printed.err
+        return json.loads(printed.out)
+
+    return figures

@@ -11,6 +11,7 @@ from enose.formats.recording import Recording
 from enose.models.evaluation.advice import Advice
 from enose.models.evaluation.excerpts import Excerpts
 from enose.models.evaluation.figures import Figures
+from enose.models.evaluation.responses import Responses
 from enose.models.evaluation.scorer import Scorer
 from enose.models.evaluation.tally import Trial
 from enose.models.evaluation.windows import in_chunks
@@ -28,7 +29,9 @@ FOLDS = 3
 class Evaluation:
     figures: Figures
     trials: list[Trial]
+    logs: list[str]
     excerpts: Excerpts
+    responses: Responses
     model: Model  # the given one, or the first fold's
 
 
@@ -82,7 +85,8 @@ def score_split(
         for start, _, label in recording.stretches()
         if label
     ]
-    return _conclude(scorer, trials, len(folds.recordings), folds, [*doubts, *folds.doubts()])
+    logs = [recording.name for recording in folds.recordings]
+    return _conclude(scorer, trials, logs, folds, [*doubts, *folds.doubts()])
 
 
 def score_model(model: Model, logs: Iterable[Iterable[Recording]], air: str = AIR) -> Evaluation:
@@ -102,17 +106,16 @@ def score_model(model: Model, logs: Iterable[Iterable[Recording]], air: str = AI
         scorer.score(model, standardised(chunks))
     if air.casefold() not in labels:
         raise UserError(f"no row is labelled {air!r}. Give --air one of: {listed(sorted(labels))}")
-    seen = [name for name, mark in prints.items() if mark in model.facts.logs]
-    doubts = [f"The model was trained on {listed(seen, 5)}. Score it on new logs only."] * bool(
-        seen
-    )
+    doubts = []
+    if seen := [name for name, mark in prints.items() if mark in model.facts.logs]:
+        doubts.append(f"The model was trained on {listed(seen, 5)}. Score it on new logs only.")
     if doubt := confounded_with_days((trial.label, trial.day) for trial in scorer.frames.trials):
         doubts.append(doubt)
-    return _conclude(scorer, scorer.frames.trials, len(prints), None, doubts)
+    return _conclude(scorer, scorer.frames.trials, list(prints), None, doubts)
 
 
 def _conclude(
-    scorer: Scorer, trials: list[Trial], logs: int, folds: Split | None, warnings: list[str]
+    scorer: Scorer, trials: list[Trial], logs: list[str], folds: Split | None, warnings: list[str]
 ) -> Evaluation:
     model = scorer.plane_model
     if model is None or not scorer.frames.trials:
@@ -130,7 +133,7 @@ def _conclude(
     figures = Figures(
         held_out_by=by,
         folds=folds.count if folds else None,
-        logs=logs,
+        logs=len(logs),
         frames=frames,
         sniffs=scorer.sniffs.scores() if scorer.sniffs.trials else None,
         sniff_seconds=model.sniff.seconds if model.sniff else None,
@@ -142,4 +145,4 @@ def _conclude(
         notes=notes,
         record_next=advice.record_next(alarms),
     )
-    return Evaluation(figures, scorer.frames.trials, scorer.excerpts, model)
+    return Evaluation(figures, scorer.frames.trials, logs, scorer.excerpts, scorer.responses, model)

@@ -2,17 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from enose.core.frame import AIR
 from enose.core.names import listed
-from enose.models.evaluation.figures import FalseAlarms, Scores
-from enose.models.evaluation.tally import Trial
+from enose.models.evaluation.figures import FalseAlarms, LabelScore, Scores
+from enose.models.evaluation.tally import WITHHELD, Trial
 from enose.models.training.folds import confounded_with_days
 
-ENOUGH_EXPOSURES = 10
-ENOUGH_AIR_HOURS = 4.0
-WEAK_RECALL = 0.9
-DOMINANT_SHARE = 0.8
+ENOUGH_EXPOSURES = 10  # with fewer, even a perfect recall could be under 70%
+ENOUGH_AIR_HOURS = 4.0  # without an alarm, this bounds their rate under one an hour
+DOMINANT_SHARE = 0.8  # of the frames: always giving that label would look accurate
+MIN_CONFUSION = 0.02  # of a label: less is a frame or two per exposure
+URGENT_CONFUSION = 0.1  # of a label: from here on, mending it comes before more of everything
+MAX_CONFUSIONS = 5  # about what one more sitting can address
+
+
+class Mistake(NamedTuple):
+    share: float  # of the label
+    label: str
+    answer: str
+    remedy: str  # what to record
 
 
 class Advice:
@@ -36,7 +46,7 @@ class Advice:
 
     def notes(self) -> Iterator[str]:
         if AIR not in self._classes:
-            yield "No class is clean air, so the model never reports air. --air NAME names one."
+            yield "No class is clean air, so the model never reports air. `--air NAME` names one."
         if self._untrained:
             yield (
                 f"The model was not trained on {listed(self._untrained)}. That is left out of the "
@@ -59,7 +69,7 @@ class Advice:
 
     def record_next(self, alarms: FalseAlarms | None) -> list[str]:
         return list(self._gaps(alarms)) or [
-            "A fresh bottle of each odor in a few weeks, scored with --model, to see the drift."
+            "A fresh bottle of each odor in a few weeks, scored with `--model`, to see the drift."
         ]
 
     def _gaps(self, alarms: FalseAlarms | None) -> Iterator[str]:
@@ -71,7 +81,9 @@ class Advice:
             yield f"{listed(self._untested)}, to test the rest of the model."
         if self._untrained:
             yield f"More of {listed(self._untrained)}, to train on, if the model should name it."
-        yield from self._weakest()
+        for share, label, _, remedy in main_confusions(self._scores)[:1]:
+            if share >= URGENT_CONFUSION and label not in self._untrained:
+                yield f"For the largest confusion, {remedy}"
         few = [odor for odor in self._odors if len(self._trials[odor]) < ENOUGH_EXPOSURES]
         if few:
             yield f"More exposures of {listed(few)}: {ENOUGH_EXPOSURES} each narrow the interval."
@@ -95,24 +107,28 @@ class Advice:
         elif not alarms or alarms.air_hours < ENOUGH_AIR_HOURS:
             yield f"{ENOUGH_AIR_HOURS:g} hours of air, to bound false alarms under one an hour."
 
-    def _weakest(self) -> Iterator[str]:
-        confusion = self._scores.confusion
-        rows = sorted(
-            zip(self._scores.labels, confusion.counts, strict=True),
-            key=lambda pair: pair[0].recall.value,
-        )
-        weak = [pair for pair in rows if pair[0].trained and pair[0].recall.value < WEAK_RECALL]
-        for row, counts in weak[:3]:
-            others = [at for at, name in enumerate(confusion.answers) if name != row.label]
-            worst = max(others, key=counts.__getitem__)
-            part, answer = f"{counts[worst] / sum(counts):.0%}", confusion.answers[worst]
-            if worst == len(counts) - 1:
-                yield f"{row.label} again, after `enose doctor`: {part} of its frames were faults."
-            elif worst == len(counts) - 2:
-                yield f"{row.label} in more conditions: {part} of its frames read as unknown."
-            elif answer == AIR:
-                yield f"Longer or stronger exposures of {row.label}: {part} of it read as air."
-            elif row.label == AIR:
-                yield f"Air, with a longer recovery before it: {part} of it read as {answer}."
-            else:
-                yield f"{row.label} and {answer} in turn: {part} of the first read as the second."
+
+def main_confusions(scores: Scores) -> list[Mistake]:
+    """The commonest wrong answers, the largest first. Unknown is right for an untrained label."""
+    matrix, found = scores.confusion, []
+    for row, counts in zip(scores.labels, matrix.counts, strict=True):
+        right = row.label if row.trained else WITHHELD[0]
+        for answer, count in zip(matrix.answers, counts, strict=True):
+            if answer != right and count >= MIN_CONFUSION * sum(counts):
+                found.append(Mistake(count / sum(counts), row.label, answer, _remedy(row, answer)))
+    return sorted(found, key=lambda mistake: -mistake.share)[:MAX_CONFUSIONS]
+
+
+def _remedy(row: LabelScore, answer: str) -> str:
+    unknown, fault = WITHHELD
+    if answer == fault:
+        return f"{row.label} again, once `enose doctor` finds every sensor working."
+    if not row.trained:
+        return f"{row.label} to train on, if the model should tell it from {answer}."
+    if answer == unknown:
+        return f"{row.label} on more days and at more strengths."
+    if answer == AIR:
+        return f"longer or stronger exposures of {row.label}."
+    if row.label == AIR:
+        return f"air after {answer}, with a longer recovery before the label starts."
+    return f"{listed(sorted([row.label, answer]))} in turn, in one sitting."

@@ -8,10 +8,10 @@ import numpy as np
 from enose.core.frame import AIR
 from enose.models.weights import Array
 
-MAX_EXPOSURES = 12
-LOGS_PER_LABEL = 2
-ROWS_PER_LOG = 1500
-POINTS_PER_LABEL = 300
+MAX_EXPOSURES = 12  # more would be slivers on a timeline
+LOGS_PER_LABEL = 2  # so that the first odor's logs leave room for the others
+ROWS_PER_LOG = 1500  # about one for each pixel across
+POINTS_PER_LABEL = 300  # more would only hide each other
 TRAINED_ON = -1  # in place of an answer
 
 

@@ -9,11 +9,12 @@ from enose.core.frame import AIR
 from enose.formats.recording import Recording
 from enose.models.evaluation.excerpts import TRAINED_ON, Excerpts
 from enose.models.evaluation.figures import Delay, FalseAlarms
+from enose.models.evaluation.responses import CURVE_S, Responses
 from enose.models.evaluation.statistics import delay, most_events
 from enose.models.evaluation.tally import Tally, Trial
 from enose.models.evaluation.timing import EpisodeTimer
 from enose.models.evaluation.windows import Window, windows
-from enose.models.exposures import MAX_SETTLE_S, settled_rows, stretches
+from enose.models.exposures import BASELINE_S, MAX_SETTLE_S, settled_rows, stretches
 from enose.models.model import Model
 from enose.models.nose import STATES, Nose, Trace
 from enose.models.runs import runs
@@ -30,7 +31,7 @@ class Scorer:
 
     def __init__(self, classes: tuple[str, ...]) -> None:
         self.frames, self.sniffs = Tally(classes), Tally(classes)
-        self.excerpts = Excerpts()
+        self.excerpts, self.responses = Excerpts(), Responses()
         self.sniff_faults: list[str] = []  # why a sniff had no verdict
         self.alarms, self.air_s = 0, 0.0
         self.plane_model: Model | None = None  # each model has a plane of its own
@@ -40,14 +41,18 @@ class Scorer:
     def score(self, model: Model, chunks: Iterable[Recording], held: Array | None = None) -> None:
         """Score one log. `held` marks its rows that the model was not trained on, if not all."""
         self.plane_model = self.plane_model or model
-        sniff_s = model.sniff.seconds + model.sniff.baseline_s if model.sniff else 0.0
+        sniff_s = BASELINE_S + (model.sniff.seconds if model.sniff else 0)
         log_pass = _LogPass(self, model)
-        for window in windows(chunks, max(4 * MAX_SETTLE_S, sniff_s), 2 * sniff_s):
+        for window in windows(chunks, max(4 * MAX_SETTLE_S, CURVE_S, sniff_s), 2 * sniff_s):
             recording, rows = window.recording, len(window.recording.time_s)
             unseen = np.ones(rows, bool) if held is None else held[window.offset :][:rows]
             values = model.align(recording)
             if window.end > window.first:
                 log_pass.advance(window, values, unseen)
+            for start, end, label in recording.stretches():
+                if label and window.first <= start < window.end:
+                    trial = self.trial(window, start, self.spelled(label))
+                    self.responses.add(trial, recording, values, start, end)
             if model.sniff:
                 self._sniff(model.sniff, window, values, unseen)
         self.excerpts.end_log()

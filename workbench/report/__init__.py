@@ -2,23 +2,26 @@
 
 import base64
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup, escape
 
 from enose import __version__
 from enose.core.atomic import atomic_write
 from enose.formats.names import to_cell
 from enose.models import Model
 from enose.models.evaluation import Evaluation
-from enose.workbench.report import plots
-from enose.workbench.report import text as report_text
-from enose.workbench.report.plots import Plot, Rows
-from enose.workbench.report.plots import channels as plots_channels
-from enose.workbench.report.plots import frames as plots_frames
-from enose.workbench.report.plots import scores as plots_scores
+from enose.models.evaluation.tally import WITHHELD
+from enose.workbench.report import plots, text
+from enose.workbench.report.plots import COLUMN, Look, Plot, Rows, channels, frames, scores
+from enose.workbench.report.plots.names import shortened
+from enose.workbench.report.plots.responses import ResponsePlots
 
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
 
@@ -26,50 +29,77 @@ TEMPLATE = Path(__file__).with_name("templates") / "report.html"
 class Picture(NamedTuple):
     svg: bytes
     rows: Rows
-    wide: bool
-
-    @property
-    def address(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+    narrow: bytes | None  # for a phone, if `svg` is wider than a column
+    scrolls: bool  # even that is wider
 
 
 def draw(evaluation: Evaluation, model: Model) -> dict[str, Picture]:
     """By the name of their files. The ranking and the mask are those of `model`."""
+    labels = [*model.classes, *evaluation.figures.frames.confusion.labels]
+    seen = [label for clip in evaluation.excerpts.clips for label in clip.labels if label]
+    # Where colours must repeat, the timeline needs the distinct ones most.
+    labels = seen + labels if len(model.classes) > plots.DISTINCT_COLOURS + 1 else labels + seen
+    labels += (trial.label for trial in evaluation.responses.curves)
+    look = Look(shortened([*labels, *WITHHELD, *model.channels]), plots.colours(labels))
     with plots.plain_style():
-        return {
-            name: Picture(plots.as_svg(figure), rows, figure.get_figwidth() > 7)
-            for name, (figure, rows) in _plots(evaluation, model)
-        }
+        return {name: _picture(plot, look) for name, plot in _plots(evaluation, model)}
 
 
-def _plots(evaluation: Evaluation, model: Model) -> Iterator[tuple[str, Plot]]:
-    figures, excerpts = evaluation.figures, evaluation.excerpts
-    labels = [*model.classes, *figures.frames.confusion.labels]
-    if len(model.classes) > plots.DISTINCT_COLOURS:  # the timeline needs them most
-        labels[:0] = (label for clip in excerpts.clips for label in clip.labels if label)
-    colours = plots.colours(labels)
-    yield "timeline", plots_frames.timeline(excerpts, model, colours)
-    yield "plane", plots_frames.plane(excerpts, colours)
-    for prefix, scores, reader in (
-        ("", figures.frames, model),
-        ("sniff-", figures.sniffs, model.sniff),
+def _plots(evaluation: Evaluation, model: Model) -> Iterator[tuple[str, Callable[[Look], Plot]]]:
+    yield "timeline", partial(frames.timeline, evaluation.excerpts, model)
+    yield "plane", partial(frames.plane, evaluation.excerpts)
+    if evaluation.responses.curves:
+        drawn = ResponsePlots(evaluation.responses, model)
+        yield from {"responses": drawn.curves, "pattern": drawn.pattern, "pca": drawn.pca}.items()
+    for prefix, found, reader in (
+        ("", evaluation.figures.frames, model),
+        ("sniff-", evaluation.figures.sniffs, model.sniff),
     ):
-        if scores and reader:
-            yield f"{prefix}confusion", plots_scores.confusion(scores.confusion)
-            if scores.overall and scores.overall.calibration.bins:
-                yield f"{prefix}calibration", plots_scores.calibration(scores.overall.calibration)
-            yield f"{prefix}ranking", plots_channels.ranking(reader)
-            yield f"{prefix}mask", plots_channels.mask(reader)
+        if found and reader:
+            yield f"{prefix}confusion", partial(scores.confusion, found.confusion)
+            if found.overall and found.overall.calibration.bins:
+                yield f"{prefix}calibration", partial(scores.calibration, found.overall.calibration)
+            yield f"{prefix}ranking", partial(channels.ranking, reader)
+            yield f"{prefix}mask", partial(channels.mask, reader)
 
 
-def write_page(evaluation: Evaluation, pictures: dict[str, Picture], path: Path) -> None:
+def _picture(plot: Callable[[Look], Plot], look: Look) -> Picture:
+    figure, rows = plot(look)
+    if figure.get_figwidth() <= COLUMN:
+        return Picture(plots.as_svg(figure), rows, None, False)
+    narrow = plot(look._replace(width=COLUMN)).figure
+    scrolls = narrow.get_figwidth() > 1.1 * COLUMN
+    return Picture(plots.as_svg(figure), rows, plots.as_svg(narrow), scrolls)
+
+
+def write_page(
+    evaluation: Evaluation, model: Model, pictures: dict[str, Picture], path: Path, flags: str
+) -> None:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    environment.filters |= {"address": _address, "with_code": _with_code}
     page = environment.from_string(TEMPLATE.read_text("utf-8")).render(
-        figures=evaluation.figures, pictures=pictures, text=report_text, version=__version__
+        figures=evaluation.figures,
+        pictures=pictures,
+        text=text,
+        logs=evaluation.logs,
+        days=sorted({trial.day for trial in evaluation.trials if trial.day}),
+        model=model,
+        flags=flags,
+        version=__version__,
+        now=datetime.now().astimezone(),
     )
     _write(path, page.encode(errors="replace"))
+
+
+def _address(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _with_code(sentence: str) -> Markup:
+    """The terminal's `commands`, as the page shows them."""
+    return Markup(re.sub(r"`((?:enose |--)[^`]*)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def export(evaluation: Evaluation, pictures: dict[str, Picture], folder: Path) -> None:

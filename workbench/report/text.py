@@ -7,18 +7,11 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from enose.client.text import printable
-from enose.models.evaluation.figures import (
-    Confusion,
-    Delay,
-    FalseAlarms,
-    Figures,
-    Overall,
-    Scores,
-    Share,
-)
-from enose.models.evaluation.tally import SURE
+from enose.models.evaluation.advice import MIN_CONFUSION, main_confusions
+from enose.models.evaluation.figures import Confusion, Delay, FalseAlarms, Figures, Scores, Share
+from enose.models.evaluation.tally import SURE, WITHHELD
 
-LISTED_CONFUSIONS = 10
+MIN_AIR_HOURS = 1.0  # a rate per hour from less is an extrapolation
 _SURELY = f"with a belief of {SURE:g} or more"
 Table = list[list[str]]  # the first row is the header
 
@@ -47,19 +40,15 @@ def method(figures: Figures) -> str:
 
 def frame_summary(figures: Figures) -> list[tuple[str, str]]:
     return [
-        *_summary(figures.frames.overall, "frame"),
+        *summary(figures.frames, "frame"),
         ("Time to detect", _timing(figures.detect, "named", "no trained odor to time")),
         ("Time to clear", _timing(figures.clear, "back to air", "no return to air to time")),
         ("False alarms", _alarms(figures.false_alarms)),
     ]
 
 
-def sniff_summary(scores: Scores) -> list[tuple[str, str]]:
-    return _summary(scores.overall, "sniff")
-
-
-def _summary(overall: Overall | None, unit: str) -> list[tuple[str, str]]:
-    if overall is None:
+def summary(scores: Scores, unit: str) -> list[tuple[str, str]]:
+    if (overall := scores.overall) is None:
         return [("Accuracy", "not measured: the model knows none of these labels")]
     scored = counted(overall.count, unit)
     if unit == "frame":
@@ -93,12 +82,19 @@ def _timing(delay: Delay | None, outcome: str, otherwise: str) -> str:
 def _alarms(alarms: FalseAlarms | None) -> str:
     if alarms is None:
         return "not measured: no labelled air"
-    hours = alarms.air_hours
-    watched = f"{hours:.1f} h" if hours >= 1 else f"{60 * hours:.1f} min"
-    return (
-        f"{alarms.per_hour:.1f} an hour ({alarms.count} in {watched} of air; "
-        f"could be {alarms.per_hour_high:.{2 if alarms.per_hour_high < 1 else 1}f})"
-    )
+    count, hours = alarms.count or "none", alarms.air_hours
+    if hours < MIN_AIR_HOURS:
+        return f"{count} in {60 * hours:.1f} min: too little air to tell how often"
+    most = f"{alarms.per_hour_high:.{2 if alarms.per_hour_high < 1 else 1}f}"
+    return f"{count} in {hours:.1f} h of air, so likely fewer than {most} an hour"
+
+
+def confusions(scores: Scores, unit: str) -> list[str]:
+    return [
+        f"{percent(share, 0)} of the {unit}s of {label} read as "
+        f"{answer.strip('()') if answer in WITHHELD else answer}. Record {remedy}"
+        for share, label, answer, remedy in main_confusions(scores)
+    ] or [f"None: no wrong answer takes {percent(MIN_CONFUSION, 0)} of a label's {unit}s."]
 
 
 def recall_table(scores: Scores) -> Table:
@@ -134,52 +130,25 @@ def _confusion_table(confusion: Confusion) -> Table:
     return [["% read as", *confusion.answers], *rows]
 
 
-def _worst_confusions(confusion: Confusion) -> Table:
-    cells = [
-        (count / sum(counts), label, answer)
-        for label, counts in zip(confusion.labels, confusion.counts, strict=True)
-        for answer, count in zip(confusion.answers, counts, strict=True)
-        if count and answer != label
-    ]
-    cells.sort(key=lambda cell: -cell[0])
-    rows = [[label, answer, percent(part)] for part, label, answer in cells[:LISTED_CONFUSIONS]]
-    return [["label", "read as", "share"], *rows]
-
-
 def terminal_lines(figures: Figures, width: int) -> Iterator[str]:
     yield method(figures)
     yield from _section("DO NOT TRUST THESE FIGURES", figures.warnings, width)
-    yield from _scores(figures.frames, frame_summary(figures), width)
+    yield from _scores(figures.frames, "frame", frame_summary(figures), width)
     if figures.sniffs:
         yield from ("", f"Sniffs of {figures.sniff_seconds:g} s, one per exposure")
-        yield from _scores(figures.sniffs, sniff_summary(figures.sniffs), width)
+        yield from _scores(figures.sniffs, "sniff", summary(figures.sniffs, "sniff"), width)
     yield from _section("Keep in mind", figures.notes, width)
     yield from _section("Record next", figures.record_next, width)
 
 
-def _scores(scores: Scores, summary: list[tuple[str, str]], width: int) -> Iterator[str]:
+def _scores(scores: Scores, unit: str, lines: list[tuple[str, str]], width: int) -> Iterator[str]:
     yield ""
-    yield from (f"{name:16}{text}" for name, text in summary)
+    yield from (f"{name:16}{text}" for name, text in lines)
     yield from ("", *_aligned(recall_table(scores)), "")
-    named = _confusion_table(scores.confusion)
-    matrices = (_aligned(named), _aligned(_numbered(named, scores.confusion)))
-    if fitting := [matrix for matrix in matrices if cell_len(matrix[0]) <= width]:
-        yield from fitting[0]
-    elif len(worst := _worst_confusions(scores.confusion)) > 1:
-        yield "The largest confusions (--report and --json have the whole matrix):"
-        yield from _aligned(worst)
-    else:
-        yield "No label was read as another."
-
-
-def _numbered(table: Table, confusion: Confusion) -> Table:
-    """The matrix with numbers over its columns, where each of those has a row to name it."""
-    header, *rows = table
-    numbers = {label: str(number) for number, label in enumerate(confusion.labels, 1)}
-    return [
-        [header[0], *(numbers.get(answer, answer) for answer in header[1:])],
-        *([f"{numbers[label]} {label}", *cells] for label, *cells in rows),
-    ]
+    matrix = _aligned(_confusion_table(scores.confusion))
+    fits = cell_len(matrix[0]) <= width
+    yield from matrix if fits else ["The matrix is too wide here. --report and --json have it."]
+    yield from _section("Main confusions", confusions(scores, unit), width)
 
 
 def _aligned(table: Table) -> list[str]:
