@@ -1,4 +1,4 @@
-"""Regenerate docs/papers.md and its plots from the public recordings."""
+"""Regenerate the README beside this file, and its plots, from the public recordings."""
 
 import argparse
 import sys
@@ -15,13 +15,8 @@ from enose.formats.reader import read_logs
 INTRODUCTION = """
 # The two papers, reproduced
 
-`make reproduce DATA=FOLDER` writes this page and its plots; edit `benchmarks/reproduce/` instead.
-[Methods](methods.md) has the library calls.
-
-1. *Data Refinement and Channel Selection for a Portable E-Nose System by the Use of Feature
-   Feedback*. Its data is not public, so its figures stand here for comparison only.
-2. Monroy and Gonzalez-Jimenez, *Real-Time Odor Classification Through Sequential Bayesian
-   Filtering*.
+`make reproduce DATA=FOLDER` writes this page and its plots; edit the scripts beside it instead.
+The manual has [the papers](../../docs/papers.md) and [the library calls](../../docs/methods.md).
 
 The recordings are public, and were made and labelled by others:
 
@@ -40,19 +35,15 @@ the date of recording, which flatters every method.
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds SET/fold*/ for each set")
-    parser.add_argument(
-        "--docs", type=Path, default=Path(__file__).parents[2] / "docs", help="where to write"
-    )
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent, help="where to write")
     args = parser.parse_args()
     sets = {}
     for name in ("cyranose", "uma", "dynamic"):
         if not (folds := sorted((args.data / name).glob("fold*"))):
-            parser.error(
-                f"{args.data / name} has no fold folders; docs/papers.md names the sources"
-            )
+            parser.error(f"{args.data / name} has no fold folders; README.md names the sources")
         sets[name] = [read_logs([fold]) for fold in folds]
 
-    page = Page(args.docs)
+    page = Page(args.out)
     page.text(INTRODUCTION)
     toy_example.write(page)
     oil_refinement.write(page, sets["cyranose"])

@@ -163,7 +163,13 @@ def write(page, folds):
         scores = reading.accuracy(-np.inf), reading.accuracy(best), reading.accuracy(best, 9)
         rows.append([name, f"{best:g}", *(f"{score:.1f}" for score in scores)])
     rows += [
-        ["[our default](sniff.md#how-it-decides)", "", "", f"{ours[None]:.1f}", f"{ours[9]:.1f}"],
+        [
+            "[our default](../../models/sniff/README.md)",
+            "",
+            "",
+            f"{ours[None]:.1f}",
+            f"{ours[9]:.1f}",
+        ],
         ["the paper, on its own data", 0.015, "about 4 less", 95.5, 97.8],
     ]
     page.table(["accuracy, %", "T", "no mask", "refined", "refined, nine channels"], rows)

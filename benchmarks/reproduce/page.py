@@ -10,8 +10,8 @@ from PIL import Image
 
 
 class Page:
-    def __init__(self, docs: Path) -> None:
-        self._docs = docs
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._blocks: list[str] = []
 
     def heading(self, title: str) -> None:
@@ -26,15 +26,15 @@ class Page:
         self._blocks.append("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
 
     def picture(self, figure: Figure, name: str, description: str) -> None:
-        (self._docs / "img").mkdir(parents=True, exist_ok=True)
+        (self._folder / "img").mkdir(parents=True, exist_ok=True)
         figure.savefig(png := io.BytesIO(), dpi=96)
         # A palette makes the file a third of the size.
         small = Image.open(png).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
-        small.save(self._docs / f"img/papers-{name}.png", optimize=True)
-        self._blocks.append(f"![{description}](img/papers-{name}.png)")
+        small.save(self._folder / f"img/{name}.png", optimize=True)
+        self._blocks.append(f"![{description}](img/{name}.png)")
 
     def save(self) -> Path:
-        path = self._docs / "papers.md"
+        path = self._folder / "README.md"
         path.write_text("\n\n".join(self._blocks) + "\n", encoding="utf-8")
         return path
 
