@@ -30,15 +30,15 @@ def read(path: str | Path, **options: Any) -> pd.DataFrame:
     """
     if Path(path).is_dir():
         raise UserError(f"{path} is a folder. lab.read_all gives a table for each log in it")
-    return _table(read_log(path, LogOptions(**options)))
+    return as_table(read_log(path, LogOptions(**options)))
 
 
 def read_all(*paths: str | Path, **options: Any) -> list[pd.DataFrame]:
     """A table for each of these logs, and for each log in and under these folders."""
-    return [_table(recording) for recording in read_logs(paths, LogOptions(**options))]
+    return [as_table(recording) for recording in read_logs(paths, LogOptions(**options))]
 
 
-def _table(recording: Recording) -> pd.DataFrame:
+def as_table(recording: Recording) -> pd.DataFrame:
     def spelled(codes: NDArray[np.int32], names: Sequence[str]) -> NDArray[np.object_]:
         return np.array([*names, None], object)[codes]
 

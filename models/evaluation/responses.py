@@ -28,32 +28,37 @@ class Curve(NamedTuple):
 class Responses:
     def __init__(self) -> None:
         self.curves: dict[Trial, Curve] = {}
+        self._air: list[Floats] = []  # the level of each stretch of air
         self._counts: Counter[str] = Counter()
 
     def add(self, trial: Trial, recording: Recording, values: Floats, first: int, end: int) -> None:
         """Keep the exposure in these rows, once however many folds run its log."""
         full = len(self.curves) == MAX_CURVES or self._counts[trial.label] == MAX_PER_ODOR
-        if full or trial.label == AIR or trial in self.curves:
+        if full or trial in self.curves:
             return
+        self._counts[trial.label] += 1
         offsets_s = recording.time_s[:end] - trial.start_s
         points_s = np.linspace(0, min(offsets_s[-1], CURVE_S), CURVE_POINTS)
         curve = resample(points_s, offsets_s[first:], values[first:end])
+        if trial.label == AIR:
+            self._air.append(np.median(curve, 0))
+            return
         baseline = np.full(values.shape[1], np.nan)
         if first and (*recording.label_names, AIR)[recording.labels[first - 1]] == AIR:
             before_s = np.linspace(-BASELINE_S, 0, 5)
             rows = slice(max(np.searchsorted(offsets_s, -BASELINE_S) - 1, 0), first)
             baseline = np.median(resample(before_s, offsets_s[rows], values[rows]), 0)
         self.curves[trial] = Curve(points_s, curve, baseline)
-        self._counts[trial.label] += 1
 
     def in_percent(self, channels: list[int]) -> Floats:
         """Exposures × points × channels: ΔR/R₀, or ΔR / the largest |R| if a channel reaches 0."""
         values = np.array([curve.values[:, channels] for curve in self.curves.values()])
         baselines = np.array([curve.baseline[channels] for curve in self.curves.values()])
-        # One that starts in its odor gets the others' baseline, or else their typical start.
-        usual = median(baselines)
-        usual = np.where(np.isnan(usual), median(values[:, 0]), usual)
-        baselines = np.where(np.isnan(baselines), usual, baselines)[:, None]
+        # An exposure that starts in its odor takes the first of these that the logs have.
+        air = np.reshape([level[channels] for level in self._air], (-1, len(channels)))
+        for stand_in in (median(baselines), median(air), median(values[:, 0])):
+            baselines = np.where(np.isnan(baselines), stand_in, baselines)
+        baselines = baselines[:, None]
         reach = np.fmax.reduce(np.abs(values), (0, 1), initial=1e-30)
         positive = np.fmin.reduce(baselines, (0, 1)) > 1e-3 * reach
         percent: Floats = 100 * (values - baselines) / np.where(positive, baselines, reach)

@@ -55,6 +55,13 @@ def logs(folder):
 
 
 @contextmanager
+def tables(folder):
+    from log_mutations import check_table, mutated_log
+
+    yield lambda seed: [check_table(folder, *mutated_log(seed))]
+
+
+@contextmanager
 def configuration(folder):
     from input_mutations import check_config, mutated_config
 
@@ -109,7 +116,7 @@ def state(folder):
 
 TARGETS = {
     f.__name__: f
-    for f in (lines, chips, requests, page, logs, models, state, events, configuration)
+    for f in (lines, chips, requests, page, logs, tables, models, state, events, configuration)
 }
 
 

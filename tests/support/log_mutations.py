@@ -10,6 +10,7 @@ from small_logs import read, rows_of
 
 from enose.core.errors import UserError
 from enose.formats.table.parser import Parser
+from enose.lab.tables import as_recordings, as_table
 
 SEEDS = [
     "time,label,sample,a,b\n0.0,air,x,1.5,2\n0.5,,x,,3e2\n1.0,tea,y,-4.25,5\n2,tea,y,1,6\n",
@@ -67,3 +68,14 @@ def check_log(folder, content, options):
         careful = outcome()
     # pandas lets text follow a closing quote; the careful parser does not.
     assert quick == careful or "a quote" in careful
+
+
+def check_table(folder, content, options):
+    """Whatever log opens is the same log after a round through a DataFrame."""
+    try:
+        recording, _ = read(folder, content, **options)
+    except UserError:
+        return "refused"
+    (back,) = as_recordings(as_table(recording))
+    np.testing.assert_equal(rows_of(back), rows_of(recording))
+    return "read"

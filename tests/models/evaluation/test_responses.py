@@ -17,7 +17,8 @@ def percent(*logs):
         labels = (np.arange(20) >= first).astype(np.int32)
         values = np.where(labels[:, None], odor, air) * np.ones(3)
         log = Recording("log", ("a", "b", "c"), np.arange(20.0), values, labels, ("air", "mint"))
-        found.add(Trial.at(log, first, "mint"), log, values, first, 20)
+        for start, end, label in log.stretches():
+            found.add(Trial.at(log, start, label), log, values, start, end)
     return found.in_percent([0, 1, 2])[:, -1]
 
 
@@ -28,6 +29,7 @@ def test_a_response_is_relative_to_the_air_before_it_unless_that_is_zero():
 
 def test_an_exposure_without_air_is_set_against_the_others():
     np.testing.assert_allclose(percent((5, 100, 110), (0, 0, 150))[:, 0], [10, 50])
+    np.testing.assert_allclose(percent((20, 100, 0), (0, 0, 150))[:, 0], [50])
     np.testing.assert_allclose(percent((0, 0, 50), (0, 0, 150))[:, 0], [-50, 50])
 
 
