@@ -1,4 +1,4 @@
-"""What to do about a channel's fault, for `enose doctor` and the page."""
+"""What to do about a fault, for `enose doctor` and the page."""
 
 _CHANNEL_FIXES = {
     "open": "check the sensor's socket, its 5 V supply and its wire to the ADC",
@@ -17,3 +17,9 @@ _OTHER_FIX = "check the sensor, and what the board sends for it"
 
 def channel_fix(reason: str) -> str:
     return _CHANNEL_FIXES.get(reason, _OTHER_FIX)
+
+
+def cause_and_fix(detail: str) -> tuple[str, str]:
+    """From a device's `detail`, in which its driver may have put a fix after a semicolon."""
+    cause, _, fix = detail.rpartition("; ")
+    return (cause, fix) if cause else (fix, "check the device, and its keys in the configuration")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from smbus2 import SMBus
 
-from enose.core.fixes import channel_fix
+from enose.core.fixes import cause_and_fix, channel_fix
 from enose.core.frame import is_context
 from enose.drivers.config import DeviceConfig
 from enose.drivers.i2c.ads1115 import Ads1115Config
@@ -35,9 +35,7 @@ def check_device(device: DeviceConfig, seen: Observation) -> Findings:
         f"{entry['line']}   <- {entry['reason']}" for entry in status.get("unparsed", ())
     )
     if status["fault"]:
-        cause, _, fix = status["detail"].rpartition("; ")
-        if not cause:
-            cause, fix = fix, "check the device, and its keys in the configuration"
+        cause, fix = cause_and_fix(status["detail"])
         if status["fault"] == "no permission":
             fix += "; the service may open only ttyACM, ttyUSB, ttyAMA, ttyS and i2c devices"
         lines = absent_alternatives(device) or unparsed

@@ -1,7 +1,7 @@
 // The headline, the faults and the beliefs: what the nose says now.
 
 import { byId, fillList, write, writeAll, writeProse } from "./elements.js";
-import { duration, nameOf, percent } from "./format.js";
+import { duration, nameOf, percent, sentence } from "./format.js";
 
 const BARS = 6;
 
@@ -31,10 +31,10 @@ export function showAnswer({ condition, kind, headline, detail, note = "", fault
   fitHeadline(byId("headline"), headline);
   for (const [id, text] of Object.entries({ kind, detail, note })) writeProse(byId(id), text);
   fillList(byId("faults"), "fault", faults, (row, fault) => {
-    const [title, advice, cause] = row.children;
+    const [title, fix, cause] = row.children;
     write(title, `${fault.names}: ${fault.reason}`);
-    writeProse(advice, fault.advice);
-    writeProse(cause, fault.detail);
+    writeProse(fix, `${sentence(fault.fix)}.`);
+    writeProse(cause, fault.cause);
   });
 }
 

@@ -28,6 +28,8 @@ export function quantity(value) {
 
 export const strength = (intensity) => intensity.toFixed(intensity < 10 ? 1 : 0);
 
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 const CONDITIONS = {

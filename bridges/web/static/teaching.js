@@ -1,6 +1,7 @@
 // Asking for changes, and the notice that shows their progress and result.
 
 import { byId, fillList, write, writeProse } from "./elements.js";
+import { sentence } from "./format.js";
 import { isPaired, pair, post } from "./server.js";
 
 const BRIEF_MS = 5000;
@@ -8,8 +9,6 @@ const BRIEF_MS = 5000;
 let followed = null; // the id of the run that the notice shows
 let ended; // the id of the last run whose end needs no more showing
 let fading;
-
-const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function notify(tone, title, lines = [], { done = null, undo = false } = {}) {
   clearTimeout(fading);

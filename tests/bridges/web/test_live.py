@@ -92,13 +92,13 @@ def test_a_replay_leaves_the_history_of_the_room_alone(live):
 
 
 def test_a_lost_board_comes_before_its_channels_and_each_fault_has_advice(live):
-    live.take(status(devices={"uno": {"fault": "unplugged", "detail": "it has gone"}}), 0, 0)
+    live.take(status(devices={"uno": {"fault": "unplugged", "detail": "gone; plug it in"}}), 0, 0)
     faults = {"p1": "missing", "p2": "missing", "mq3": "a new reason", "uno": "unplugged"}
     feed(live, [0], "fault", faults=faults)
     board, odd, missing = live.view(0)["faults"]
     assert (board["names"], odd["names"], missing["names"]) == ("uno", "mq3", "p1 and p2")
-    assert board["detail"] == "it has gone"
-    assert "Plug" in board["advice"] and "Check the sensor" in odd["advice"]
+    assert (board["cause"], board["fix"]) == ("gone", "plug it in")
+    assert "check the sensor" in odd["fix"]
 
 
 def test_metrics_follow_the_reading_and_keep_names_as_text(live):
