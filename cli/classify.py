@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
         from enose.models import Model, Nose
 
         nose, options = Nose(Model.load(args.model)), log_options(args)
-    paths, empty = find_logs(args.logs), 0
+    paths, empty = find_logs(args.logs, options), 0
     for path in paths:
         nose.reset()
         chunks = read_chunks(path, options)

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OUT.csv",
         help="the log to write, compressed if it ends in .gz (default: standard output)",
     )
+    parser.add_argument("--force", action="store_true", help="replace OUT.csv if it exists")
     parser.add_argument(
         "--from",
         dest="start",
@@ -47,10 +48,10 @@ def run(args: argparse.Namespace) -> None:
         from enose.formats.reader import find_logs, print_note, read_chunks
         from enose.formats.stretch import label_stretch
 
-    log, *others = find_logs([args.log])
+    options = log_options(args)
+    log, *others = find_logs([args.log], options)
     if others:
         raise UserError(f"{args.log} holds {len(others) + 1} logs; convert them one at a time")
-    options = replace(log_options(args), exact=True)
     if args.start is None and args.end is None:
         chunks = read_chunks(log, options)
     elif args.label is None:
@@ -59,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
         chunks = read_chunks(log, replace(options, label=None))
         chunks = label_stretch(chunks, args.label, args.start, args.end, print_note)
     rows = 0
-    with _open_output(args.output, log) as file:
+    with _open_output(args.output, log, args.force) as file:
         first = next(chunks)
         writer = LogWriter(
             file, first.channels, first.samples is not None, first.amounts is not None
@@ -74,13 +75,15 @@ def run(args: argparse.Namespace) -> None:
 
 
 @contextmanager
-def _open_output(name: str, log: Path) -> Iterator[TextSink]:
+def _open_output(name: str, log: Path, force: bool) -> Iterator[TextSink]:
     if name in _STDOUT:
         yield codecs.getwriter("utf-8")(sys.stdout.buffer)
         return
     path = Path(name)
     if path.exists() and path.samefile(log):
         raise UserError(f"{path} is the log being read; give -o another name, to keep the original")
+    if path.is_file() and path.stat().st_size and not force:
+        raise UserError(f"{path} exists; give -o another name, or add --force to replace it")
     with atomic_write(path) as file:
         packed = path.suffix.lower() == ".gz"
         with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as binary:

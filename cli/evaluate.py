@@ -120,7 +120,7 @@ def _score(args: argparse.Namespace, progress: "Progress") -> tuple["Evaluation"
     from enose.models.training.logs.labels import rename, require_labels
 
     model, options = Model.load(args.model), log_options(args)
-    paths = list(_distinct(find_logs(args.logs)))
+    paths = list(_distinct(find_logs(args.logs, options)))
     names = dict(args.merge) | dict.fromkeys(args.drop, "")
     labels: set[str] = set()
 

@@ -38,6 +38,8 @@ def add_log_flags(parser: argparse.ArgumentParser) -> None:
         help="labels for that column's values, such as 1=air,3=mint; others get none, "
         "and the label * is the one from --label or --label-from",
     )
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the longest table)")
+    add("--chip", type=int, metavar="N", help="the chip of a Bosch kit's log (default: the first)")
 
 
 def log_options(args: argparse.Namespace) -> LogOptions:
@@ -52,6 +54,8 @@ def log_options(args: argparse.Namespace) -> LogOptions:
         label_from=args.label_from,
         label_column=args.label_column,
         label_map=tuple(args.label_map or ()),
+        sheet=args.sheet,
+        chip=args.chip,
     )
 
 

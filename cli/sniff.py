@@ -87,7 +87,7 @@ def _sniff_logs(args: argparse.Namespace) -> int:
     if model is None:
         raise UserError(f"{args.model} cannot sniff. Train it again with --sniff SECONDS")
     status = 0
-    for path in find_logs(args.logs):
+    for path in find_logs(args.logs, log_options(args)):
         recording = read_log(path, log_options(args))
         for stretch, verdict in verdicts(model, recording, args.at, args.air):
             fields = msgspec.to_builtins(verdict)

@@ -7,6 +7,7 @@ from enose.core.limits import MAX_NAME_LENGTH
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
+NOT_TEXT = 'this is not UTF-8 text; save it as "CSV UTF-8"'
 
 
 def tidy(text: str) -> str:
@@ -20,7 +21,10 @@ def checked(text: str) -> str:
     name = tidy(text)
     if len(name) > MAX_NAME_LENGTH:
         raise ValueError(f"a name may have at most {MAX_NAME_LENGTH} characters; shorten it")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+    categories = set(map(unicodedata.category, name))
+    if "Cs" in categories:  # what is left of bytes that could not be decoded
+        raise ValueError(NOT_TEXT)
+    if "Cc" in categories:
         raise ValueError(f"{name!r} holds a control character; remove it")
     return name
 

@@ -19,4 +19,5 @@ class LogOptions:
     label_from: str | None = None  # "file", "folder" or "none", where a log has no label column
     label_column: str | None = None
     label_map: tuple[tuple[str, str], ...] = ()  # (cell, label); other cells give no label
-    exact: bool = False  # round numbers of over 15 digits correctly too; slow before pandas 3.1
+    sheet: str | None = None  # of a workbook, by its name or its number from 1
+    chip: int | None = None  # of a board with several BME68x, by the log's own index

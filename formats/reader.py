@@ -1,11 +1,9 @@
 """Reading logs: ours, other tools', and ours after a spreadsheet has saved them."""
 
-import re
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,19 +11,16 @@ import numpy as np
 from enose.core.errors import UserError
 from enose.core.names import listed, match_channels
 from enose.formats.faults import BadLog, EmptyLog
+from enose.formats.folders import logs_in
+from enose.formats.importers import open_table
 from enose.formats.options import LogOptions
 from enose.formats.recording import Recording
-from enose.formats.table.blocks import Block, read_blocks
+from enose.formats.source import Notify as Notify
 from enose.formats.table.labels import MAX_LABELS, MAX_SAMPLES, Spellings
-from enose.formats.table.layout import Layout, find_layout
 from enose.formats.table.parser import Parser
 
 MAX_LOADED_BYTES = 1 << 30
-MAX_NOTES = 30
-MAX_GAP_LENGTH = 32 << 20  # of lines with no data; a spreadsheet may save a million empty rows
-_LOG_NAME = re.compile(r".*\.[ct]sv(\.gz)?", re.IGNORECASE)
-
-Notify = Callable[[str], None]
+MAX_NOTES_OF_A_KIND = 20
 DEFAULTS = LogOptions()
 
 
@@ -33,33 +28,27 @@ def print_note(text: str) -> None:
     print(f"note: {text}", file=sys.stderr)
 
 
-def find_logs(paths: Iterable[str | Path]) -> list[Path]:
+def _print_warning(text: str) -> None:
+    print("warning:", "".join(c if c.isprintable() else "?" for c in text), file=sys.stderr)
+
+
+def find_logs(
+    paths: Iterable[str | Path], options: LogOptions = DEFAULTS, warn: Notify = _print_warning
+) -> list[Path]:
     """The paths, with each folder replaced by the logs in and under it."""
+
+    def channels_of(path: Path) -> tuple[str, ...]:
+        return next(read_chunks(path, options, lambda _: None)).channels
+
     logs = []
     for path in map(Path, paths):
         if not path.exists():
             raise UserError(f"{path}: no such file or folder")
-        found = list(_logs_under(path, set())) if path.is_dir() else [path]
+        found = logs_in(path, channels_of, warn) if path.is_dir() else [path]
         if not found:
-            raise UserError(f"{path}: holds no .csv, .tsv or .csv.gz file; name the logs instead")
+            raise UserError(f"{path}: holds no log that can be read")
         logs += found
     return logs
-
-
-def _logs_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    if folder.resolve() in visited:  # through a link
-        return
-    visited.add(folder.resolve())
-    # run-2 comes before run-10.
-    for path in sorted(
-        folder.iterdir(), key=lambda p: (re.sub(r"\d+", lambda m: m[0].zfill(20), p.name), p.name)
-    ):
-        if path.name.startswith((".", "~$")):  # hidden files, and spreadsheets' locks
-            continue
-        if path.is_dir():
-            yield from _logs_under(path, visited)
-        elif _LOG_NAME.fullmatch(path.name):
-            yield path
 
 
 def read_chunks(
@@ -68,29 +57,24 @@ def read_chunks(
     """Stream a log. Each chunk has rows, and its names extend those of the chunk before."""
     path = Path(path)
     told: set[str] = set()
+    kinds: Counter[str] = Counter()  # by how a note starts, so that one kind hides no other
 
     def note(text: str) -> None:
-        if text not in told and len(told) < MAX_NOTES:
+        if text not in told and kinds[text[:12]] < MAX_NOTES_OF_A_KIND:
             told.add(text)
+            kinds[text[:12]] += 1
             notify(f"{path}: {text}")
 
-    layout = None
-    empty, gap = True, 0
+    layout, empty = None, True
     try:
-        blocks = read_blocks(path)
-        first = next(blocks, Block(1, ""))
-        # A last line that may be torn helps to find the layout only where little else can.
-        lone = first.text.count("\n") < 4 and not first.tail.endswith("\0")
-        layout = find_layout(first._replace(text=first.text + first.tail) if lone else first, note)
-        if layout:
-            parser = Parser(path, layout, options, note)
-            for block in _whole_lines(chain([first], blocks), layout, parser, note):
-                if chunk := parser.parse(block):
-                    empty, gap = False, 0
+        with open_table(path, options, note) as table:
+            if table:
+                layout, batches = table
+                parser = Parser(path, layout, options, note)
+                for chunk in filter(None, map(parser.parse, batches)):
+                    empty = False
                     yield chunk
-                elif (gap := gap + len(block.text)) > MAX_GAP_LENGTH:
-                    raise BadLog("far too many lines with no data; delete them", block.first_line)
-            parser.labeller.finish()
+                parser.labeller.finish()
     except BadLog as error:
         place = [str(path), *([f"line {error.line}"] if error.line else [])]
         if error.column is not None:
@@ -100,29 +84,6 @@ def read_chunks(
         raise UserError(f"{path}: {error.strerror or error}") from None
     if empty:
         raise EmptyLog(f"{path}: has no rows of data")
-
-
-def _whole_lines(
-    blocks: Iterable[Block], layout: Layout, parser: Parser, note: Notify
-) -> Iterator[Block]:
-    """The lines of data, and a last one with no line end unless it is torn."""
-    before = ""
-    for block in blocks:
-        if (above := layout.first_line - block.first_line) > 0:
-            lines = block.text.split("\n", above)
-            block = Block(block.first_line + len(lines) - 1, lines[-1], block.tail)
-        if block.text:
-            before = block.text
-            yield block
-        if block.tail.strip(" \t\x1a"):  # DOS ends a file with 0x1A
-            last = Block(block.first_line + block.text.count("\n"), block.tail + "\n")
-            if block.tail == "\0":
-                note("ignored the NUL bytes at the end, which a power cut leaves")
-            elif "\0" in block.tail or parser.is_torn(last, before):
-                note(f"dropped line {last.first_line}, a torn last line; if it is whole, end it")
-            else:
-                note(f"kept line {last.first_line}, which has no line end but looks whole")
-                yield last
 
 
 def read_log(
@@ -161,7 +122,7 @@ def read_logs(
     paths: Iterable[str | Path], options: LogOptions = DEFAULTS, notify: Notify = print_note
 ) -> list[Recording]:
     """Load logs and folders, with the first log's channel order and one spelling per name."""
-    logs = find_logs(paths)
+    logs = find_logs(paths, options)
     noted: dict[str, list[Path]] = defaultdict(list)
 
     def note(text: str) -> None:

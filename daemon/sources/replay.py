@@ -78,7 +78,7 @@ class Replay(Source):
         await self._drain()
 
     async def _open_logs(self) -> AsyncIterator[LogFrames]:
-        paths = find_logs(self._playlist.logs)
+        paths = find_logs(self._playlist.logs, self._playlist.options, log.warning)
         empty_in_a_row = 0
         for path in cycle(paths) if self._playlist.loop else paths:
             frames = LogFrames(path, self._playlist.options, self._note, self._reader)

@@ -1,31 +1,35 @@
-"""A log's text, in blocks of whole lines of a bounded size."""
+"""A log's text in blocks of whole lines, and what to do with a last line that has no end."""
 
 import csv
-import gzip
 import io
-import zlib
-from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple, TextIO
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from enose.formats.faults import BadLog
+from enose.formats.table.numerals import MISSING
 
-MAX_LINE_LENGTH = 65_536
-MAX_TRAILING_NULS = 64 << 20
-BLOCK_LENGTH = 1 << 19
-
-_SAVE_AS_CSV = 'save it as "CSV UTF-8"'
+_RECENT_LINES = 50
+_FINE = re.compile(r"-?\d+[.,]\d{9,}")
+_NUMERIC = re.compile(r"[-+−.]?\d")
 
 
 class Row(NamedTuple):
-    line: int
+    line: int  # from 1; 0 in a file that has no lines to speak of
     cells: list[str]
 
 
-class Block(NamedTuple):
+@dataclass
+class Block:
     first_line: int
     text: str  # whole lines
     tail: str = ""  # what follows the file's last line end; a run of NULs is cut to one
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")[:-1]
 
     def rows(self, delimiter: str, strict: bool = True) -> Iterator[Row]:
         """The rows that are not empty, with their cells stripped."""
@@ -34,7 +38,7 @@ class Block(NamedTuple):
         line = self.first_line
         try:
             for raw in reader:
-                cells = [cell.strip() for cell in raw]
+                cells = list(map(str.strip, raw))
                 if any(cells):
                     if delimiter == " " and not cells[-1]:
                         cells.pop()
@@ -44,76 +48,49 @@ class Block(NamedTuple):
             raise BadLog('a quote (") is left open or has text after it; fix it', line) from None
 
 
-def read_blocks(path: Path) -> Iterator[Block]:
-    """Read a file or a pipe once, through gzip if its first bytes say so."""
-    with path.open("rb") as file:
-        start = file.peek(4)
-        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise BadLog(f"this is a workbook or a zip archive; {_SAVE_AS_CSV}")
-        binary = gzip.GzipFile(fileobj=file) if start.startswith(b"\x1f\x8b") else file
-        # Bad bytes pass here, so that their line can be named and a torn last line dropped.
-        with io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape") as text:
-            try:
-                yield from _blocks(text)
-            except (EOFError, zlib.error, gzip.BadGzipFile):
-                raise BadLog("the gzip data is damaged or cut short; copy it again") from None
+def untorn(
+    blocks: Iterable[Block], rows: Callable[[Block], Iterable[Row]], note: Callable[[str], None]
+) -> Iterator[Block]:
+    """The blocks, and a last line with no line end unless it stops short of the `rows` above."""
+    before = Block(1, "")
+    for block in blocks:
+        if block.text:
+            yield (before := block)
+        if not block.tail.strip(" \t\x1a"):  # DOS ends a file with 0x1A
+            continue
+        last = Block(block.first_line + len(block.lines), block.tail + "\n")
+        if block.tail == "\0":
+            note("ignored the NUL bytes at the end, which a power cut leaves")
+        elif _is_torn(last, before, rows):
+            note(f"dropped line {last.first_line}, a torn last line; if it is whole, end it")
+        else:
+            note(f"kept line {last.first_line}, which has no line end but looks whole")
+            yield last
 
 
-def _blocks(file: TextIO) -> Iterator[Block]:
-    line = 1
-    while text := _read_lines(file):
-        end = text.rfind("\n") + 1
-        text, tail = text[:end], text[end:]
-        if tail.endswith("\0") and _only_nuls_follow(file):
-            tail = tail.rstrip("\0") + "\0"
-        _check_characters(text, line)
-        _check_lengths(text + tail, line)
-        yield Block(line, text, tail)
-        line += text.count("\n")
+def _is_torn(last: Block, before: Block, rows: Callable[[Block], Iterable[Row]]) -> bool:
+    if re.search("[\0\udc80-\udcff]", last.text) or last.text.count('"') % 2:
+        return True
+    recent = [row.cells for row in rows(Block(1, "\n".join(before.lines[-_RECENT_LINES:]) + "\n"))]
+    cells = next((row.cells for row in rows(last)), None)
+    if not cells or not recent:
+        return False
+    if len(cells) < min(map(len, recent)):
+        return True
+    above = [other[-1] for other in recent if len(other) == len(cells)]
+    return not last.text.rstrip().endswith('"') and _is_cut(cells[-1], above)
 
 
-def _read_lines(file: TextIO) -> str:
-    text = file.read(BLOCK_LENGTH) + file.readline(MAX_LINE_LENGTH + 1)
-    if '"' in text and text.count('"') % 2:  # a quoted cell may run over several lines
-        more = ""
-        while len(more) < MAX_LINE_LENGTH and (line := file.readline(MAX_LINE_LENGTH + 1)):
-            more += line
-            if line.count('"') % 2:
-                break
-        text += more
-    return text
-
-
-def _only_nuls_follow(file: TextIO) -> bool:
-    """After a power cut, a file may end in space that it was given and never filled."""
-    for _ in range(MAX_TRAILING_NULS // BLOCK_LENGTH):
-        text = file.read(BLOCK_LENGTH)
-        if not text or text.strip("\0"):
-            return not text
-    return False
-
-
-def _check_characters(text: str, first_line: int) -> None:
-    try:
-        if not text.isascii():
-            text.encode()
-    except UnicodeEncodeError as error:
-        line = first_line + text.count("\n", 0, error.start)
-        raise BadLog(f"this is not UTF-8 text; {_SAVE_AS_CSV}", line) from None
-    if (place := text.find("\0")) >= 0:
-        raise BadLog(
-            f"NUL bytes; if a power cut left them, delete the line, or else {_SAVE_AS_CSV}",
-            first_line + text.count("\n", 0, place),
-        )
-
-
-def _check_lengths(text: str, first_line: int) -> None:
-    start = 0
-    while len(text) - start > MAX_LINE_LENGTH:
-        end = text.rfind("\n", start, start + MAX_LINE_LENGTH + 1)
-        if end < 0:
-            raise BadLog(
-                f"the line is over {MAX_LINE_LENGTH:,} characters long; a log has a line per frame",
-                first_line + text.count("\n", 0, start),
-            )
-        start = end + 1
+def _is_cut(cell: str, above: list[str]) -> bool:
+    if cell in above and not _NUMERIC.match(cell):
+        return False
+    numbers = [other for other in above if _NUMERIC.match(other)]
+    if cell in MISSING or not _NUMERIC.match(cell):
+        return any(other.startswith(cell) for other in above) or (cell in MISSING and bool(numbers))
+    lengths = sorted(len(other.lstrip("-")) for other in numbers)
+    plain = not any("e" in other.casefold() for other in numbers)
+    if plain and lengths and len(cell.lstrip("-")) >= lengths[0] and _FINE.fullmatch(cell):
+        return False  # full precision varies in length, and a cut this late changes nothing
+    # The numbers of a few typed rows vary in length far more than a logger's do.
+    usual = lengths[len(lengths) // 2] if len(lengths) >= 10 else min(lengths, default=0)
+    return len(cell.lstrip("-")) < usual or cell.endswith((*".,eE+-",))

@@ -31,6 +31,8 @@ class Clock:
         self.calendar: dates.Calendar | None = None  # set where times are text
         self._columns = columns
         self._rate_hz = options.rate_hz
+        self._note, self._restarts = note, layout.restarts
+        self._offset_s, self._step_s = 0.0, 0.0
         self._unit_s = 1.0
         self._is_serial = False
         self._last_s = -math.inf
@@ -44,9 +46,9 @@ class Clock:
         where = layout.describe(columns.time)
         if cells and options.rate_hz:
             note(f"{where} has times; --rate fills only empty ones, unless --time-column is none")
-        elif layout.names[columns.time] and not options.time_column and not layout.is_own_form:
+        elif layout.names[columns.time] not in ("", "time") and not options.time_column:
             note(f"took {where} for the times; --time-column names another")
-        if cells and not is_number(cells[0]) and (":" in cells[0] or dates.is_date(cells[0])):
+        if cells and not is_number(cells[0]) and (":" in cells[0] or _is_when(cells[0])):
             self.calendar = dates.Calendar(options.date_order)
             self._check_text(layout, cells)
             zoned = self._is_zoned(cells[0])
@@ -77,7 +79,11 @@ class Clock:
                 self.calendar.moment_s(cells[-1])
             else:
                 self.calendar.day_s(layout.cells(date)[-1])
-        coarse = not any(map(dates.has_seconds, cells))
+        # 19.01.26 is a time of day, but not under this heading.
+        days = layout.names[self._columns.time or 0].casefold() == "date" and dates.is_date(
+            cells[0]
+        )
+        coarse = days or not any(map(dates.has_seconds, cells))
         if coarse and (len(set(cells)) < len(cells) or (date is None and len(cells[0]) < 9)):
             raise BadLog(
                 f"{shown(cells[0])} is not a time with hours, minutes and seconds; "
@@ -101,6 +107,8 @@ class Clock:
         """The times of the next rows. `raw` is NaN where a row has none. Raises BadRow."""
         times = self._from_text(raw) if self.calendar else self._from_numbers(raw)
         self._fill(times)
+        if self._restarts and not self.calendar:
+            self._bridge_resets(times)
         before = np.concatenate(([self._last_s], times[:-1]))
         if (wrong := np.flatnonzero(np.abs(times) > MAX_TIME_S)).size:
             raise BadRow("the time is too large; check --time-unit", wrong[0], self._columns.time)
@@ -135,6 +143,19 @@ class Clock:
             self._days, self._last_of_day_s = days[-1], raw[known[-1]]
         return times
 
+    def _bridge_resets(self, times: NDArray[np.float64]) -> None:
+        """A board's clock starts again when it resets. How long that took is not known."""
+        times += self._offset_s
+        with np.errstate(all="ignore"):
+            steps_s = np.diff(times, prepend=self._last_s)
+            if (forward := steps_s[np.isfinite(steps_s) & (steps_s > 0)]).size:
+                self._step_s = float(np.median(forward))
+            if (back := steps_s < 0).any():
+                self._note("the board's clock starts again, as at a reset; time was made to run on")
+                shifts_s = np.cumsum(np.where(back, self._step_s - steps_s, 0))
+                times[:] = np.maximum.accumulate(np.maximum(times + shifts_s, self._last_s))
+                self._offset_s += shifts_s[-1]
+
     def _fill(self, times: NDArray[np.float64]) -> None:
         missing = np.isnan(times)
         if not self._rate_hz:
@@ -148,6 +169,10 @@ class Clock:
         anchor_s = np.where(latest < 0, self._anchor[1], times[latest])
         times[:] = anchor_s + (rows + self._rows - anchor_rows) / self._rate_hz
         self._anchor = (anchor_rows[-1], anchor_s[-1])
+
+
+def _is_when(cell: str) -> bool:
+    return dates.is_date(cell) or dates.is_moment(cell)
 
 
 def _is_serial_day(number: float) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 from enose.core.limits import MAX_CHANNELS
 from enose.core.names import listed
@@ -11,7 +10,7 @@ from enose.formats.names import checked
 from enose.formats.options import LogOptions
 from enose.formats.table import dates, headings
 from enose.formats.table.layout import Layout
-from enose.formats.table.numerals import is_number
+from enose.formats.table.sensors import is_text, is_wall_clock, rises, rises_evenly, why_no_sensor
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,8 @@ def choose_columns(layout: Layout, options: LogOptions, note: Callable[[str], No
     time = _time_column(layout, options, free)
     date = None
     if time is not None and any(map(dates.is_time_of_day, layout.cells(time)[:1])):
-        date = next((c for c in free if any(map(dates.is_date, layout.cells(c)[:1]))), None)
+        dated = (c for c in free if c != time and any(map(dates.is_date, layout.cells(c)[:1])))
+        date = next(dated, None)
     if options.label_column:
         label: int | None = _look_up(layout, options.label_column, "--label-column")
     else:
@@ -48,7 +48,7 @@ def choose_columns(layout: Layout, options: LogOptions, note: Callable[[str], No
         if label is not None and names[label].casefold() != "label":
             note(f"took {layout.describe(label)} for the labels; --label-column names another")
     sample = take(lambda name: name.casefold() == "sample")
-    if sample is not None and not layout.is_own_form and _rises_evenly(layout, sample):
+    if sample is not None and not layout.is_own_form and rises_evenly(layout, sample):
         sample = None
     if label is not None and label in (time, date):
         raise BadLog(f"{layout.describe(label)} cannot hold both the times and the labels")
@@ -68,7 +68,7 @@ def choose_columns(layout: Layout, options: LogOptions, note: Callable[[str], No
 
 def _is_amount(layout: Layout, column: int) -> bool:
     """In an older log of ours, a sensor among the others may have this name."""
-    if layout.names[column].casefold() != "amount" or _is_text(layout, column):
+    if layout.names[column].casefold() != "amount" or is_text(layout, column):
         return False
     among_sensors = set(layout.names[:column]) - {"time", "label", "sample"}
     cells = layout.cells(column)
@@ -108,7 +108,7 @@ def _time_column(layout: Layout, options: LogOptions, free: list[int]) -> int | 
     column = None
     if options.time_column is None:
         clocks = [c for c in free if headings.is_time(names[c])]
-        clocks = clocks or [c for c in free if headings.may_be_time(names[c]) and _rises(layout, c)]
+        clocks = clocks or [c for c in free if headings.may_be_time(names[c]) and rises(layout, c)]
         column = min(
             clocks,
             key=lambda c: (names[c].casefold() != "time", names[c].casefold() == "date"),
@@ -117,8 +117,8 @@ def _time_column(layout: Layout, options: LogOptions, free: list[int]) -> int | 
     elif options.time_column.casefold() != "none":
         column = _look_up(layout, options.time_column, "--time-column")
     if column is None and options.rate_hz is None:
-        likely = [c for c in free if _is_wall_clock(layout, c)]
-        likely += [c for c in free[:1] if _rises_evenly(layout, c, step=None)]
+        likely = [c for c in free if is_wall_clock(layout, c)]
+        likely += [c for c in free[:1] if rises_evenly(layout, c, step=None)]
         hint = f"{likely[0] + 1} if that column holds the times" if likely else "COLUMN"
         raise BadLog(
             "no column is named time; give the rows a second with --rate HZ, "
@@ -127,80 +127,13 @@ def _time_column(layout: Layout, options: LogOptions, free: list[int]) -> int | 
     return column
 
 
-def _numbers(layout: Layout, column: int, count: int = 20) -> list[float]:
-    cells = (row.cells[column] for row in layout.rows[:count] if column < len(row.cells))
-    try:
-        return [float(cell.replace(",", ".")) for cell in cells]
-    except ValueError:
-        return []
-
-
-def _steps(layout: Layout, column: int) -> list[float]:
-    return [after - before for before, after in pairwise(_numbers(layout, column))]
-
-
-def _rises(layout: Layout, column: int) -> bool:
-    steps = _steps(layout, column)
-    return bool(steps) and min(steps) > 0
-
-
-def _rises_evenly(layout: Layout, column: int, step: float | None = 1) -> bool:
-    """By `step` exactly or, with None, by any step that jitters as a logger's clock does."""
-    steps = _steps(layout, column)
-    if step is not None:
-        return set(steps) == {step}
-    return len(steps) > 1 and 0 < max(steps) <= 1.5 * min(steps)
-
-
-def _is_wall_clock(layout: Layout, column: int) -> bool:
-    cells = layout.rows[0].cells
-    if column < len(cells) and dates.is_moment(cells[column]):
-        return True
-    first = _numbers(layout, column, 1)
-    if not first or not any(1e9 < first[0] / scale < 4e9 for scale in (1, 1e3, 1e6, 1e9)):
-        return False
-    steps = _steps(layout, column)
-    return bool(steps) and min(steps) >= 0 and sum(steps) < first[0] * 1e-4
-
-
-def _is_text(layout: Layout, column: int) -> bool:
-    cells = layout.rows[0].cells
-    if column < len(cells) and is_number(cells[column]):
-        return False
-    cells = layout.cells(column)
-    # A few words, or numbers with units, are a channel's bad cells and deserve an error.
-    enough = len(cells) >= 3 or (len(cells) > 0 and not layout.is_own_form)
-    numeric = (cell.lstrip("+-−.")[:1].isdigit() and not dates.is_date(cell) for cell in cells)
-    return enough and not any(numeric) and not {"inf", "ovf"} & set(cells)
-
-
-def _why_left_out(layout: Layout, column: int) -> str | None:
-    name = layout.names[column]
-    if reason := headings.why_no_channel(name):
-        return reason
-    if _is_wall_clock(layout, column):
-        return "a clock"
-    if _is_text(layout, column):
-        return "text"
-    if headings.may_be_counter(name) and _rises_evenly(layout, column):
-        return "a row number"
-    if name:
-        return None
-    if column == 0 and _rises_evenly(layout, column, step=None):
-        return "a row number or a clock"
-    if layout.header or not layout.cells(column):
-        return "no name"
-    levels = set(_numbers(layout, column, len(layout.rows)))
-    return "a flag" if len(levels) <= 2 and levels & {0, 1} else None
-
-
 def _channels(layout: Layout, free: list[int], note: Callable[[str], None]) -> list[int]:
     channels, left_out = [], []
     for column in free:
-        reason = _why_left_out(layout, column)
+        reason = why_no_sensor(layout, column)
         if reason is None:
             channels.append(column)
-            if len(layout.rows) >= 10 and _rises_evenly(layout, column):
+            if len(layout.rows) >= 10 and rises_evenly(layout, column):
                 note(
                     f"{layout.describe(column)} rises like a row number, but has a sensor's name; "
                     "--columns can leave it out"
@@ -210,8 +143,7 @@ def _channels(layout: Layout, free: list[int], note: Callable[[str], None]) -> l
     if not channels:
         raise BadLog("found no column of sensor values; name them with --columns")
     if left_out:
-        more = f"; and {len(left_out) - 12} more" if len(left_out) > 12 else ""
-        note(f"left out {'; '.join(left_out[:12])}{more}. --columns chooses the channels")
+        note(f"left out {'; '.join(left_out)}. To take one, list the channels with --columns")
     return channels
 
 

@@ -7,7 +7,6 @@ import warnings
 from datetime import date, datetime
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from enose.formats.faults import shown
@@ -16,8 +15,9 @@ DAY_S = 86_400
 _EPOCH = datetime(1970, 1, 1)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _MOMENT = re.compile(
-    r"(?:(?P<date>[^:]{6,40}?)(?:T|_|,?\s+))?(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?\s?(?:(?P<half>[AP])\.?M\.?)?"
+    r"(?:(?P<date>[^:]{6,40}?)(?:T|_|,?\s+))?(?P<hour>\d\d?)"
+    r"(?P<colon>:|\.(?=\d\d\.\d\d(?!\d)))(?P<minute>[0-5]\d)"  # some countries write 18.00.00
+    r"(?:(?P=colon)(?P<second>[0-5]\d(?:[.,]\d+)?))?\s?(?:(?P<half>[AP])\.?M\.?)?"
     r"\s?(?P<zone>(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<east_h>\d\d):?(?P<east_min>\d\d)?)?)",
     re.IGNORECASE,
 )
@@ -75,7 +75,7 @@ class Calendar:
 
     def _any_moment(self, cell: str) -> tuple[float, tuple[bool, bool]]:
         match = _MOMENT.fullmatch(cell)
-        if not match and is_date(cell):  # spreadsheets leave out midnight
+        if (not match or self.dated) and is_date(cell):  # spreadsheets leave out midnight
             return self.day_s(cell), (True, False)
         if not match or int(match["hour"]) > (12 if match["half"] else 23 if match["date"] else 99):
             raise ValueError(f"{shown(cell)} is not a time; write it like 2027-01-31 14:05:00")
@@ -104,6 +104,8 @@ class Calendar:
             if parts:
                 return date(*parts)
             if is_date(cell):
+                import pandas as pd  # slow to import, and few logs spell their months out
+
                 with warnings.catch_warnings(action="ignore"):
                     return pd.Timestamp(cell).date()
         except (ValueError, OverflowError, NotImplementedError):

@@ -17,17 +17,33 @@ _UNITS = {
     for word in words.split()
 }
 _CLOCK = {"time", "timestamp", "datetime", "date", "elapsed", "epoch", "unix", "unixtime"}
-_CLOCK |= {"uptime", "clock", "millis", "micros", "seconds", "minutes", "hours"}
+_CLOCK |= {"uptime", "clock", "millis", "micros", "seconds", "minutes", "hours", "rtc", "runtime"}
 _BESIDE_CLOCK = {"t", "ts", "stamp", "utc", "local", "iso", "in", "of", "since", "start", *_UNITS}
 _LABEL = {"label", "labels", "class", "odor", "odour", "smell", "substance", "analyte", "target"}
-_PHASE = {"flag", "phase", "stage", "state", "mode"}
+_PHASE = {"flag", "phase", "stage", "state", "mode", "tag", "marker", "event", "category"}
+_PHASE |= {"label", "class"}
 _HOUSEKEEPING = {"battery", "batt", "bat", "vbat", "vbatt", "vcc", "vdd", "vsys", "supply", "rssi"}
 _HOUSEKEEPING |= {"flags", "status", "counter", "seq", "sequence", "therm", "thermistor", "unnamed"}
 _HOUSEKEEPING |= {"valve", "pump", "checksum", "crc", "note", "notes", "comment", "comments"}
+_HOUSEKEEPING |= {"fan", "pwm", "duty", "relay", "rpm", "servo", "heap", "linkquality"}
+_OTHER_QUANTITIES = {
+    "a flow rate": {"flow", "flowrate", "airflow", "mfc", "sccm", "slm", "slpm", "lpm"},
+    "a position": {"position", "pos", "latitude", "longitude", "lat", "lon", "lng", "gps"},
+    "a setting": {"set", "setpoint", "nominal", "target", "dose", "dilution"},
+    "housekeeping": _HOUSEKEEPING,
+}
+_PLACE = re.compile(r"([xyz]|alt|altitude|latitude|lat|distance|yaw|heading)( (m|cm|mm|deg))?")
+_DOSE = {"conc", "concentration"}
+_DOSE_UNITS = {"ppm", "ppb", "ppmv"}
+_MEASURED = re.compile(r"voc|co2|mq|tgs|sgp|sensor", re.IGNORECASE)
+_COUNTING = {"n", "i", "no", "nr", "num", "number", "id", "idx", "index", "count", "cnt", "step"}
+_COUNTING |= {"sample", "samples", "reading", "measurement", "point", "loop", "iteration", "scan"}
 # These count only as a whole heading: voc_index and adc_count are sensors.
 _COUNTER = re.compile(
-    r"(index|idx|count|cnt|id|row|line|frame|record|packet|step|cycle|run|trial|tick|ticks|number)"
-    r"( (no|nr|num|number|id|index|count))?|(sample|reading) (no|nr|num|number|index|count)"
+    r"(index|idx|count|cnt|id|row|line|frame|record|packet|step|cycle|run|trial|tick|ticks|number"
+    r"|batch|session|experiment|repetition|replicate)"
+    r"( (no|nr|num|number|id|index|count))?|(sample|reading|meas) (no|nr|num|number|index|count)"
+    r"|.+ id"
 )
 
 
@@ -61,14 +77,30 @@ def is_phase(heading: str) -> bool:
 
 def may_be_counter(heading: str) -> bool:
     """A name that counts rows only if its values rise evenly: NO is also a gas."""
-    return heading.casefold() in ("", "#", "n", "i", "no", "no.", "nr", "nr.", "sample")
+    return heading in ("", "#") or bool(_COUNTING.intersection(words(heading)))
+
+
+def may_be_position(heading: str) -> bool:
+    """Only beside another: a barometer gives an altitude too, and a sensor may be called x."""
+    return bool(_PLACE.fullmatch(" ".join(re.findall(r"[^\W_]+", heading.casefold()))))
+
+
+def may_be_dose(heading: str) -> bool:
+    """A concentration, which the values show to be set or measured."""
+    return bool((_DOSE | _DOSE_UNITS) & set(words(heading))) and not _MEASURED.search(heading)
+
+
+def is_dose(heading: str) -> bool:
+    found = set(words(heading))
+    return bool(found & _DOSE) or found <= _DOSE_UNITS
 
 
 def why_no_channel(heading: str) -> str | None:
     if is_time(heading) or {"time", "timestamp", "date"}.intersection(words(heading)):
         return "a clock"
-    if is_phase(heading):
+    if is_phase(heading) or is_label(heading):
         return "a flag"
     if _COUNTER.fullmatch(re.sub(r"[\W_]+", " ", heading.casefold()).strip()):
         return "a counter"
-    return "housekeeping" if _HOUSEKEEPING.intersection(words(heading)) else None
+    found = words(heading)
+    return next((why for why, told in _OTHER_QUANTITIES.items() if told.intersection(found)), None)

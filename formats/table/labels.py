@@ -120,4 +120,4 @@ def _label_in_path(path: Path, source: str | None) -> str | None:
     if name.casefold() == folder.casefold():  # mint/mint-1.csv
         return folder
     # LABEL.ID.csv, as Edge Impulse names its files
-    return stem if re.match(r"(?=[a-z]*\d)[a-z\d]{6,}\.", rest) else None
+    return stem if re.match(r"(json\.|csv\.)?(?=[a-z]*\d)[a-z\d]{6,}\.", rest) else None

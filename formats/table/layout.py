@@ -1,33 +1,32 @@
-"""Finding the table in a log's first lines: its delimiter, its header and its first rows."""
+"""A table's header and first rows, found among a title, comments and a row of units."""
 
 import re
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
-from enose.formats.faults import BadLog, shown
+from enose.formats.faults import shown
 from enose.formats.names import from_cell
 from enose.formats.table import dates, headings
 from enose.formats.table.blocks import Block, Row
 from enose.formats.table.numerals import MISSING, is_number
 
 HEAD_LINES = 200
-_OWN_HEAD_LINES = 32
-_OWN_START = "time,label,"
 _SPREADSHEET_ERROR = re.compile(r"###+|#N/A|#[A-Z/0]+[!?]")
-_DELIMITERS = "\t;|, "  # on a tie the first wins: 0,5;1,2 holds two numbers either way
 
 
 @dataclass(frozen=True)
 class Layout:
-    delimiter: str
     names: list[str]  # per column; "" where it has none
-    header: Row | None
-    title: str
-    time_unit: str | None  # from a row of units
-    first_line: int  # of the data
     rows: list[Row]  # the first rows of data
+    ahead: Callable[[], Iterable[Row]]  # those and many more, for the rare question that needs them
+    header: Row | None = None
+    title: str = ""
+    time_unit: str | None = None  # from a row of units
+    delimiter: str = ""  # of a text
+    decimal: str | None = None  # the mark, where the form settles it
+    spare: Collection[str] = ()  # columns that the form knows to be no gas sensors
+    restarts: bool = False  # the times may be a board's, which start again at a reset
 
     @property
     def is_own_form(self) -> bool:
@@ -36,6 +35,9 @@ class Layout:
     def is_data(self, row: Row) -> bool:
         return not _is_aside(row, self.header)
 
+    def data_rows(self, block: Block, strict: bool = True) -> Iterator[Row]:
+        return filter(self.is_data, block.rows(self.delimiter, strict))
+
     def cells(self, column: int) -> list[str]:
         """A column's first cells, without the missing ones."""
         cells = (row.cells[column] for row in self.rows if column < len(row.cells))
@@ -43,23 +45,19 @@ class Layout:
 
     def describe(self, column: int) -> str:
         name = self.names[column] if column < len(self.names) else ""
+        if name and not self.header:  # an importer's own numbers would mean nothing to the user
+            return f"column {shown(name)}"
         return f"column {column + 1}" + (f" ({shown(name)})" if name else "")
 
 
-def find_layout(block: Block, note: Callable[[str], None]) -> Layout | None:
+def find_layout(rows: list[Row], note: Callable[[str], None]) -> Layout | None:
     """None if there is no row of data."""
-    lines = block.text.split("\n", HEAD_LINES)[:HEAD_LINES]
-    if lines[0].startswith(_OWN_START) and any(line[:1].isdigit() for line in lines[1:2]):
-        lines = lines[:_OWN_HEAD_LINES]  # little is left to find, and such logs come in hundreds
-    delimiter = _find_delimiter(lines)
-    rows = list(Block(1, "\n".join(lines)).rows(delimiter, strict=False))
+    ahead, rows = rows, rows[:HEAD_LINES]
     header = next((row for row in rows if _is_own_header(_names(row))), None)
     header = header or _find_header(rows)
     start = rows.index(header) + 1 if header else _first_data(rows)
     title = rows[: start - 1 if header else start]
     names = _names(header) if header else []
-    if delimiter == " " and names[:1] == ["#"]:
-        del names[0]
     data = [row for row in rows[start:] if not _is_aside(row, header)]
     unit = None
     if len(data) > 1 and header and _is_units(data[0], data[1]):
@@ -69,8 +67,6 @@ def find_layout(block: Block, note: Callable[[str], None]) -> Layout | None:
         )
         note(f"skipped line {data.pop(0).line}, which looks like a row of units")
     if not data:
-        if not header and rows and not block.tail:
-            raise BadLog("found no rows of numbers; a log is CSV text: time,label,CHANNEL,...")
         return None
     if title:
         note(f"took the text above line {rows[len(title)].line} for a title")
@@ -78,32 +74,10 @@ def find_layout(block: Block, note: Callable[[str], None]) -> Layout | None:
         note(f"dropped line {data.pop(0).line}, a torn first row")
     names = names or [""] * statistics.mode(len(row.cells) for row in data)
     text = " ".join(cell for row in title for cell in row.cells)
-    return Layout(delimiter, names, header, text, unit, data[0].line, data)
+    return Layout(names, data, lambda: ahead[rows.index(data[0]) :], header, text, unit)
 
 
-def _find_delimiter(lines: list[str]) -> str:
-    """The one that sets the most numbers apart."""
-    if lines[0].startswith(_OWN_START):
-        return ","
-    filled = (line for line in reversed(lines) if line.strip(_DELIMITERS + '"')[:1] not in "#")
-    text = "\n".join(islice(filled, 5))
-    # Inside quotes, these are a label's own characters.
-    sample = Block(1, re.sub(r'"[^"\n]*"', lambda cell: re.sub(r"[\t;|]", "_", cell[0]), text))
-    present = [mark for mark in _DELIMITERS if mark in sample.text] or [","]
-    if len(present) == 1:
-        return present[0]
-
-    def score(mark: str) -> int:
-        rows = list(sample.rows(mark, strict=False))
-        # Cutting 1 234,5;2 345,6 at its spaces or commas leaves numbers, and debris too.
-        cells = (cell for row in rows for cell in row.cells)
-        debris = sum(bool(re.search(r"\d[\t;]|[\t;]\d", cell)) for cell in cells)
-        return sum(map(_count_data, rows)) - 2 * debris
-
-    return max(present, key=score)
-
-
-def _count_data(row: Row) -> int:
+def count_data(row: Row) -> int:
     return sum(is_number(cell) or dates.is_moment(cell) for cell in row.cells)
 
 
@@ -121,13 +95,13 @@ def _is_own_header(names: list[str]) -> bool:
 def _first_data(rows: list[Row]) -> int:
     """The index of the first row that has about as many numbers as the last ones."""
     last = [row for row in rows if not row.cells[0].startswith("#")][-9:]
-    counts = [count for count in map(_count_data, last) if count]
+    counts = [count for count in map(count_data, last) if count]
     if not counts:
         return len(rows)
     usual = statistics.median_high(counts)
     for index, row in enumerate(rows):
         named = row.cells[0].startswith("#") or any(map(headings.is_time, row.cells))
-        if not named and 2 * _count_data(row) > usual:
+        if not named and 2 * count_data(row) > usual:
             return index
     return len(rows)
 
@@ -139,7 +113,7 @@ def _find_header(rows: list[Row]) -> Row | None:
     def merit(row: Row) -> tuple[int, bool, int]:
         names = {name for name in _names(row) if name}
         timed = any(map(headings.is_time, names))
-        count = len(names) - (0 if timed else _count_data(row))
+        count = len(names) - (0 if timed else count_data(row))
         return (count if 2 * len(row.cells) > width else 0), timed, row.line
 
     best = max(rows[:start], key=merit, default=None)
@@ -165,9 +139,10 @@ def _holds_names(heading: str) -> bool:
 
 
 def _is_units(row: Row, following: Row) -> bool:
-    """Whether a row has no numbers, and words where the next one has."""
+    """Whether a row has no numbers, and words or dashes where the next one has."""
     pairs = zip(row.cells, following.cells, strict=False)
-    words = [cell for cell, below in pairs if cell not in MISSING and is_number(below)]
+    words = [cell for cell, below in pairs if is_number(below)]
+    words = [cell for cell in words if cell not in MISSING or set(words) <= {"-", "[-]"}]
     return bool(words) and not any(cell[:1].isdigit() or is_number(cell) for cell in row.cells)
 
 

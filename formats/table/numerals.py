@@ -2,7 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable
+import struct
+from collections.abc import Iterable, Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from enose.formats.faults import BadLog, shown
 
@@ -23,6 +28,9 @@ _GROUPED = {
 }
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MARK_FLAG = "say which the decimal mark is, with --decimal point or --decimal comma"
+_ROW_END = -7_070_707
+_decode_full = msgspec.json.Decoder(list[float]).decode
+_decode_gappy = msgspec.json.Decoder(list[float | None]).decode
 
 
 def _fits(cell: str, mark: str) -> bool:
@@ -40,6 +48,28 @@ class Numerals:
     def __init__(self, mark: str, stated: bool) -> None:
         self.mark = mark
         self._stated = stated
+
+    def parse_plain(
+        self, rows: Sequence[str], width: int = 1, delimiter: str = "\0"
+    ) -> NDArray[np.float64] | None:
+        """Rows × width numbers. None unless each row has so many cells, all plain or empty.
+
+        Plain numbers are JSON's, whose decoder rounds exactly and outruns the CSV libraries.
+        """
+        # To count each row's cells would take as long as to decode them, so a number ends each.
+        end = f"{delimiter}{_ROW_END}"
+        text = (end + delimiter).join([f"[{rows[0]}", *rows[1:], "0]"])
+        if delimiter != ",":
+            if ("," if self.mark == "." else ".") in text:
+                return None
+            text = text.replace(",", ".").replace(delimiter, ",")
+        elif self.mark == "," and "." in text:
+            return None
+        try:
+            matrix = _decode(text)[:-1].reshape(len(rows), width + 1)
+        except (msgspec.DecodeError, ValueError):
+            return None
+        return matrix[:, :-1] if (matrix[:, -1] == _ROW_END).all() else None
 
     def parse(self, cell: str) -> float:
         """The number, or NaN for a missing one. Raises ValueError."""
@@ -60,6 +90,16 @@ class Numerals:
                 f"use one mark throughout, or {_MARK_FLAG}"
             )
         raise ValueError(f"{shown(cell)} is not a number; correct it, or leave the cell empty")
+
+
+def _decode(text: str) -> NDArray[np.float64]:
+    try:
+        numbers = _decode_full(text)
+        return np.frombuffer(struct.Struct(f"{len(numbers)}d").pack(*numbers))
+    except msgspec.DecodeError:
+        text = text.replace("[,", "[null,").replace(",,", ",null,").replace(",,", ",null,")
+        text = text.replace("nan", "null") if "a" in text else text
+        return np.fromiter(_decode_gappy(text), np.float64)
 
 
 def find_mark(cells: Iterable[tuple[int, int, str]], delimiter: str) -> str:

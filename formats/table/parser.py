@@ -1,49 +1,35 @@
-"""Turning the blocks of one log into recordings."""
+"""Turning the rows of one log into recordings."""
 
-import codecs
-import io
 import math
-import re
-import warnings
-from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from itertools import count, islice
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import chain, groupby, repeat
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from enose.formats.faults import BadLog, BadRow
 from enose.formats.names import from_cell
 from enose.formats.options import LogOptions
 from enose.formats.recording import Recording
+from enose.formats.table.artefacts import Artefacts
 from enose.formats.table.blocks import Block, Row
 from enose.formats.table.clock import Clock
 from enose.formats.table.columns import choose_columns
 from enose.formats.table.labels import MAX_LABELS, MAX_SAMPLES, Labeller, Spellings
 from enose.formats.table.layout import Layout
-from enose.formats.table.numerals import MISSING, Numerals, find_mark, is_number
+from enose.formats.table.numerals import Numerals, find_mark, is_number
 
-_QUOTED = re.compile(rb'"[^"\n]*"')
-_RECENT_ROWS = 50
-_FINE = re.compile(r"-?\d+[.,]\d{9,}")
-# From 3.1 on, pandas always rounds correctly, and the option is on its way out.
-_ALWAYS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-
-Table = dict[int, NDArray[np.float64]]  # by column
+Cells = dict[int, Sequence[str]]  # by column
+Numbers = NDArray[np.float64]
 
 
 class Parser:
-    """pandas reads a block whose rows are all plain. Any other is read cell by cell."""
-
     def __init__(
         self, path: Path, layout: Layout, options: LogOptions, note: Callable[[str], None]
     ) -> None:
-        self._name, self._layout, self._note = str(path), layout, note
-        slowly = options.exact and not _ALWAYS_EXACT
-        self._round_trip = {"float_precision": "round_trip"} if slowly else {}
+        self._name, self._layout = str(path), layout
         self._columns = columns = choose_columns(layout, options, note)
         self._numeric = [
             c for c in (columns.time, columns.amount, *columns.channels) if c is not None
@@ -54,123 +40,66 @@ class Parser:
             for column in self._numeric
             if column < len(row.cells)
         )
-        mark = options.decimal or find_mark(cells, layout.delimiter)
-        self._numerals = Numerals(mark, stated=options.decimal is not None)
+        mark = layout.decimal or options.decimal
+        self._numerals = Numerals(mark or find_mark(cells, layout.delimiter), stated=bool(mark))
         self._clock = Clock(layout, columns, self._numerals, options, note)
+        self._artefacts = Artefacts(columns.channel_names, note)
         self.labeller = Labeller(path, layout, columns, options, note)
         self._labels = Spellings("label", MAX_LABELS, note)
         self._samples = Spellings("sample", MAX_SAMPLES, note)
-        self._named = [c for c in (self.labeller.column, columns.sample) if c is not None]
-        self._dated: dict[int, Callable[[str], float]] = {}
-        if self._clock.calendar and columns.time is not None:
-            self._dated[self._numeric.pop(0)] = self._clock.calendar.moment_s
-            if columns.date is not None:
-                self._dated[columns.date] = self._clock.calendar.day_s
+        remembered = lru_cache(MAX_SAMPLES)
+        self._label = remembered(lambda cell: self._labels.index(self.labeller.label(cell)))
+        self._sample = remembered(lambda cell: self._samples.index(from_cell(cell)))
+        texts = [self.labeller.column, columns.sample, columns.date]
+        if self._clock.calendar:
+            texts.append(self._numeric.pop(0))
         # A row may stop before columns of text that are left out, but not before numbers:
         # then any of its cells could be the lost one.
-        self._last_used = max([*self._numeric, *self._named, *self._dated])
-        rest = range(self._last_used + 1, len(layout.names))
-        numbers = [column for column in rest if any(map(is_number, layout.cells(column)))]
-        self._min_width = max([self._last_used, *numbers]) + 1
+        last_used = max(*self._numeric, 0, *filter(None, texts))
+        rest = range(last_used + 1, len(layout.names))
+        self._min_width = 1 + max(
+            [last_used, *(column for column in rest if any(map(is_number, layout.cells(column))))]
+        )
+        ordered = enumerate(sorted(self._numeric))
+        runs = ([column for _, column in run] for _, run in groupby(ordered, lambda p: p[1] - p[0]))
+        self._run = max(runs, key=len)  # the most neighbours that all hold numbers
 
-    def parse(self, block: Block) -> Recording | None:
-        """None if the block has no rows."""
-        if not block.text.strip(self._layout.delimiter + " \n"):
+    def parse(self, batch: Block | list[Row]) -> Recording | None:
+        """None if there are no rows."""
+        if isinstance(batch, Block):
+            if plain := self._cut_plain(batch):
+                return self._recording(*plain, range(batch.first_line, 1 << 62))
+            batch = list(self._layout.data_rows(batch))
+        if not batch:
             return None
-        codes = self._new_codes()
-        table = self._read_plain(block, codes)
-        if table is None:
-            codes = self._new_codes()
-            table = self._read_cells(block, codes)
-        try:
-            return self._recording(table, codes)
-        except BadRow as error:
-            lines = (row.line for row in islice(self._rows(block), error.row, None))
-            raise BadLog(str(error), next(lines, None), error.column) from None
+        return self._recording(self._cut_rows(batch), None, [row.line for row in batch])
 
-    def is_torn(self, last: Block, before: str) -> bool:
-        """Whether a last line with no line end stops short, beside the lines before it."""
-        lines = "\n".join(before.rsplit("\n", _RECENT_ROWS + 1)[-_RECENT_ROWS - 1 :])
-        recent = list(Block(1, lines).rows(self._layout.delimiter, strict=False))
-        try:
-            last.text.encode()
-            self._read_cells(last, self._new_codes())
-            row = next(self._rows(last), None)
-        except (BadLog, UnicodeEncodeError):
-            return True
-        if row is None or len(row.cells) > self._last_used + 1 or last.text.rstrip()[-1] == '"':
-            return False
-        above = [r.cells[self._last_used] for r in recent if self._min_width <= len(r.cells)]
-        return _is_cut(row.cells[-1], above, is_name=self._last_used in self._named)
+    def _cut_plain(self, block: Block) -> tuple[Cells, Numbers] | None:
+        """The quick way, which never cuts the run of numbers into cells. None for any oddity."""
+        delimiter, lines = self._layout.delimiter, block.lines
+        if '"' in block.text or "#" in block.text:
+            return None
+        if delimiter == " " and any(spare in "\n" + block.text for spare in ("\n ", "  ", " \n")):
+            return None
+        first, last = self._run[0], self._run[-1]
+        width = lines[0].count(delimiter) + 1
+        if width < self._min_width or not (left := _cut(str.split, lines, delimiter, first)):
+            return None
+        if not (right := _cut(str.rsplit, left.pop(), delimiter, width - 1 - last)):
+            return None
+        matrix = self._numerals.parse_plain(right.pop(0), len(self._run), delimiter)
+        cells: Cells = dict(chain(enumerate(left), enumerate(right, last + 1)))
+        if matrix is None or any(any(cells[c]) for c in range(len(self._layout.names), width)):
+            return None
+        # A row with nothing in it is no frame.
+        for row in np.flatnonzero(np.isnan(matrix[:, 0])).tolist():
+            if not lines[row].replace(delimiter, "").strip():
+                return None
+        return cells, matrix
 
-    def _new_codes(self) -> dict[int, dict[str, int]]:
-        """For each column of names, a table that numbers the cells as it is asked for them."""
-        return {column: defaultdict(count().__next__) for column in self._named}
-
-    def _converters(self, codes: dict[int, dict[str, int]]) -> dict[int, Callable[[str], float]]:
-        return {**self._dated, **{column: table.__getitem__ for column, table in codes.items()}}
-
-    def _read_plain(self, block: Block, codes: dict[int, dict[str, int]]) -> Table | None:
-        delimiter, data = self._layout.delimiter, block.text.encode()
-        if data.startswith(codecs.BOM_UTF8):
-            return None
-        if b"#" in data and re.search(rb'(?m)^[ \t"]*#', data):
-            return None
-        if delimiter == " " and re.search(rb"(?m)^ |  | $", data):
-            return None  # spare spaces would spoil the count of cells
-        if self._round_trip and self._numerals.mark == "," and b"." in data:
-            return None  # that parser takes a point for a decimal mark as well
-        unquoted = _QUOTED.sub(b"", data) if b'"' in data else data
-        if b'"' in unquoted:
-            return None
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                frame = pd.read_csv(  # type: ignore[call-overload]
-                    io.BytesIO(data),
-                    sep=delimiter,
-                    header=None,
-                    decimal=self._numerals.mark,
-                    skipinitialspace=b" " in data,
-                    converters=self._converters(codes),
-                    keep_default_na=False,
-                    na_values=MISSING,
-                    low_memory=False,
-                    **self._round_trip,
-                )
-        except (ValueError, IndexError, OverflowError):
-            return None
-        rows, width = frame.shape
-        # pandas pads a short row in silence.
-        delimiters = np.count_nonzero(np.frombuffer(unquoted, np.uint8) == ord(delimiter))
-        if width < self._min_width or delimiters != rows * (width - 1):
-            return None
-        if (
-            width > len(self._layout.names)
-            and frame.iloc[:, len(self._layout.names) :].count().any()
-        ):
-            return None
-        used = [*self._numeric, *self._dated, *self._named]
-        matrix = (frame if len(used) == width else frame.take(sorted(used), axis=1)).to_numpy()
-        if matrix.dtype.kind not in "fi":
-            return None
-        table = dict(zip(sorted(used), matrix.T, strict=True))
-        # A row with no number at all may be an empty one, which is no frame.
-        empty = np.ones(rows, dtype=bool)
-        for column in (*self._dated, *self._numeric):
-            empty &= np.isnan(table[column])
-            if not empty.any():
-                return table
-        return None
-
-    def _rows(self, block: Block) -> Iterator[Row]:
-        return (row for row in block.rows(self._layout.delimiter) if self._layout.is_data(row))
-
-    def _read_cells(self, block: Block, codes: dict[int, dict[str, int]]) -> Table:
-        readers = dict.fromkeys(self._numeric, self._numerals.parse)
-        by_column = sorted({**readers, **self._converters(codes)}.items())
+    def _cut_rows(self, rows: list[Row]) -> Cells:
         width = len(self._layout.names)
-        numbers = array("d")
-        for line, cells in self._rows(block):
+        for line, cells in rows:
             if len(cells) < self._min_width or any(cells[width:]):
                 raise BadLog(
                     f"the row has {len(cells)} cells where the log has {width} columns; "
@@ -178,50 +107,49 @@ class Parser:
                     line,
                     min(len(cells), width),
                 )
-            for column, read in by_column:
-                try:
-                    numbers.append(read(cells[column]))
-                except ValueError as error:
-                    raise BadLog(str(error), line, column) from None
-        matrix = np.frombuffer(numbers, np.float64).reshape(-1, len(by_column))
-        return {column: matrix[:, place] for place, (column, _) in enumerate(by_column)}
+        return dict(enumerate(zip(*(row.cells for row in rows), strict=False)))
 
-    def _recording(self, table: Table, codes: dict[int, dict[str, int]]) -> Recording | None:
-        columns = self._columns
-        values = np.array([table[column] for column in columns.channels], np.float64).T.copy()
-        if not len(values):
-            return None
-        if (infinite := np.isinf(values)).any():
-            values[infinite] = math.nan
-            self._note("read infinite values as missing samples")
-        times = np.full(len(values), math.nan) if columns.time is None else table[columns.time]
-        if columns.date is not None and self._dated:
-            times = times + table[columns.date]
+    def _recording(self, cells: Cells, run: Numbers | None, lines: Sequence[int]) -> Recording:
+        try:
+            return self._assemble(cells, run)
+        except BadRow as error:
+            raise BadLog(str(error), lines[error.row], error.column) from None
 
-        def indexes(column: int | None, index: Callable[[str], int]) -> NDArray[np.int32]:
-            cells = [""] if column is None else codes[column]
-            rows = np.zeros(len(values), np.intp) if column is None else table[column]
-            found = []
-            for code, cell in enumerate(cells):
-                try:
-                    found.append(index(cell))
-                except ValueError as error:
-                    raise BadRow(str(error), np.argmax(rows == code), column) from None
-            return np.array(found, np.int32)[rows.astype(np.intp)]
-
-        labels = indexes(self.labeller.column, lambda c: self._labels.index(self.labeller.label(c)))
-        samples = None
+    def _assemble(self, cells: Cells, run: Numbers | None) -> Recording:
+        columns, calendar = self._columns, self._clock.calendar
+        numbers = {} if run is None else dict(zip(self._run, run.T, strict=True))
+        for column in sorted(set(self._numeric) - numbers.keys()):
+            plain = self._numerals.parse_plain(cells[column])
+            slow = self._numerals.parse
+            numbers[column] = _each(slow, cells, column) if plain is None else plain[:, 0]
+        if run is not None and self._run == columns.channels:
+            values = run.copy()
+        else:
+            values = np.stack([numbers[column] for column in columns.channels], axis=1)
+        self._artefacts.mend(values)
+        if columns.time is None:
+            times = np.full(len(values), math.nan)
+        elif calendar:
+            times = _each(calendar.moment_s, cells, columns.time)
+            if columns.date is not None:
+                times += _each(calendar.day_s, cells, columns.date)
+        else:
+            times = numbers[columns.time]
+        if self.labeller.column is None:
+            labels = np.full(len(values), _each(self._label, {0: [""]}, 0)[0])
+        else:
+            labels = _each(self._label, cells, self.labeller.column)
+        samples = amounts = None
         if columns.sample is not None:
-            samples = indexes(columns.sample, lambda cell: self._samples.index(from_cell(cell)))
-        amounts = None
+            samples = _each(self._sample, cells, columns.sample).astype(np.int32)
         if columns.amount is not None:
-            amounts = np.where(np.isfinite(table[columns.amount]), table[columns.amount], math.nan)
+            amounts = np.nan_to_num(numbers[columns.amount], True, math.nan, math.nan, math.nan)
         return Recording(
             self._name,
             columns.channel_names,
-            self._clock.seconds(np.asarray(times, np.float64)),
+            self._clock.seconds(times),
             values,
-            labels,
+            labels.astype(np.int32),
             tuple(self._labels.names),
             samples,
             tuple(self._samples.names),
@@ -229,13 +157,25 @@ class Parser:
         )
 
 
-def _is_cut(cell: str, above: list[str], is_name: bool) -> bool:
-    if is_name or cell in MISSING:
-        return cell not in above and any(other.startswith(cell) or not is_name for other in above)
-    lengths = sorted(len(other.lstrip("-")) for other in above if other not in MISSING)
-    plain = not any("e" in other.casefold() for other in above)
-    if plain and lengths and len(cell.lstrip("-")) >= lengths[0] and _FINE.fullmatch(cell):
-        return False  # full precision varies in length, and a cut this late changes nothing
-    # The numbers of a few typed rows vary in length far more than a logger's do.
-    usual = lengths[len(lengths) // 2] if len(lengths) >= 10 else min(lengths, default=0)
-    return len(cell.lstrip("-")) < usual or cell.endswith((".", ","))
+def _cut(
+    split: Callable[[str, str, int], list[str]], lines: list[str], delimiter: str, cuts: int
+) -> list[list[str]]:
+    """The columns that so many cuts make of each line. Empty if a line is too short for that."""
+    if not cuts:
+        return [lines]
+    pieces = list(chain.from_iterable(map(split, lines, repeat(delimiter), repeat(cuts))))
+    if len(pieces) < len(lines) * (cuts + 1):
+        return []
+    return [pieces[column :: cuts + 1] for column in range(cuts + 1)]
+
+
+def _each(read: Callable[[str], float], cells: Cells, column: int) -> Numbers:
+    """A column's values. A run of equal cells, as labels come, is read once. Raises BadRow."""
+    values, lengths = [], []
+    try:
+        for cell, run in groupby(cells[column]):
+            values.append(read(cell.strip()))
+            lengths.append(len(list(run)))
+    except ValueError as error:
+        raise BadRow(str(error), sum(lengths), column) from None
+    return np.array(values, np.float64).repeat(lengths)

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from enose.formats.table import blocks
+from enose.formats import source
 
 
 @pytest.fixture
@@ -17,4 +17,4 @@ def berlin(monkeypatch):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_LENGTH", 200)
+    monkeypatch.setattr(source, "BLOCK_LENGTH", 200)

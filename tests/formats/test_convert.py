@@ -81,9 +81,17 @@ def test_a_stretch_may_cross_midnight(tmp_path, berlin):
 )
 def test_a_bad_stretch_leaves_the_old_output(tmp_path, berlin, capsys, count, flags, message):
     old = write(tmp_path, "old", "out.csv")
-    assert convert(tmp_path, minutes(count), *flags.split()) == 1
+    assert convert(tmp_path, minutes(count), "--force", *flags.split()) == 1
     assert message in capsys.readouterr().err
     assert old.read_text() == "old"
+
+
+def test_another_file_is_replaced_only_by_force(tmp_path, capsys):
+    other = write(tmp_path, minutes(5), "out.csv")
+    assert convert(tmp_path, minutes(2)) == 1
+    assert "--force" in capsys.readouterr().err and other.read_text() == minutes(5)
+    assert convert(tmp_path, minutes(2), "--force") == 0
+    assert len(read_log(other).time_s) == 2
 
 
 def test_a_fault_late_in_the_log_leaves_no_output(tmp_path, small_blocks):
@@ -94,7 +102,7 @@ def test_a_fault_late_in_the_log_leaves_no_output(tmp_path, small_blocks):
 @pytest.mark.parametrize("output", ["log.csv", "link.csv"])
 def test_the_input_is_never_replaced(tmp_path, output):
     (tmp_path / "link.csv").symlink_to("log.csv")
-    assert convert(tmp_path, minutes(3), "--label", "x", output=output) == 1
+    assert convert(tmp_path, minutes(3), "--force", output=output) == 1
     assert (tmp_path / "log.csv").read_text() == minutes(3)
 
 

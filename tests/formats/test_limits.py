@@ -45,7 +45,7 @@ def test_loading_stops_at_the_memory_limit(tmp_path, monkeypatch):
 
 def test_a_long_log_streams_in_the_memory_of_a_short_one(tmp_path):
     def peak_bytes(rows):
-        path = write(tmp_path, "time,label,a\n" + f"0,air,{'1234.5':>40}\n" * rows)
+        path = write(tmp_path, "time,label,a\n" + f"0,air,{'1234.5':>200}\n" * rows)
         tracemalloc.start()
         try:
             assert sum(len(chunk.time_s) for chunk in reader.read_chunks(path)) == rows
@@ -53,4 +53,4 @@ def test_a_long_log_streams_in_the_memory_of_a_short_one(tmp_path):
         finally:
             tracemalloc.stop()
 
-    assert peak_bytes(800_000) < peak_bytes(100_000) + 2e6
+    assert peak_bytes(60_000) < peak_bytes(6_000) + 2e5

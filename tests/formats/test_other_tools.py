@@ -81,6 +81,15 @@ def test_a_log_with_no_header_needs_its_time_column_named(tmp_path):
         ("gps_time", [5, 6, 8]),
         ("x", [1800000000, 1800000001, 1800000003]),
         ("operator", ["Kim", "Kim", "Lee"]),
+        ("Label_Tag", [0, 1, 1]),
+        ("gas_id", [2, 2, 5]),
+        ("Reading #", [7, 8, 9]),
+        ("Flow Rate (mL/min)", [199.5, 200.1, 200]),
+        ("latitude", [52.1, 52.2, 52.1]),
+        ("heater setpoint", [200, 200, 300]),
+        ("ppm", [0] * 6),
+        ("CO conc (ppm)", [0] * 300 + [50] * 5),
+        ("ethanol_ppm", [0] * 6 + [20] * 6),
     ],
 )
 def test_counters_clocks_and_housekeeping_are_left_out_with_a_note(tmp_path, heading, cells):
@@ -88,6 +97,25 @@ def test_counters_clocks_and_housekeeping_are_left_out_with_a_note(tmp_path, hea
     recording, notes = read(tmp_path, text, rate_hz=1)
     assert recording.channels == ("voc_index", "adc_count")
     assert "left out column 1" in notes
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("ppm", [3, 4, 3, 3, 5, 9, 8, 9]),
+        ("LPG (ppm)", [0] * 8),
+        ("LPG (ppm)", [0] * 20 + [1, 0] + [1] * 20),
+        ("eCO2 (ppm)", [400] * 8),
+        ("x", [5, 7, 6]),
+    ],
+)
+def test_a_sensor_with_a_like_name_stays(tmp_path, heading, cells):
+    text = f"{heading},b\n" + "".join(f"{cell},5\n" for cell in cells)
+    assert read(tmp_path, text, rate_hz=1)[0].channels == (heading, "b")
+
+
+def test_x_and_y_together_are_a_position(tmp_path):
+    assert read(tmp_path, "time,x (m),y (m),a\n0,1,2,3\n")[0].channels == ("a",)
 
 
 def test_a_channel_that_counts_up_is_pointed_out(tmp_path):

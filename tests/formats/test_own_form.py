@@ -4,7 +4,7 @@ import pytest
 from small_logs import labels_of, read, refusal, rows_of, write
 
 from enose.core.errors import UserError
-from enose.formats.reader import find_logs, read_chunks, read_logs
+from enose.formats.reader import read_chunks, read_logs
 
 CLEAN = "time,label,a,b\n0.0,air,1234.5,-2.25\n0.5,,3.5,\n1.0,mint,5.5,6.75\n"
 ROWS = [(0.0, "air", 1234.5, -2.25), (0.5, "", 3.5, None), (1.0, "mint", 5.5, 6.75)]
@@ -14,6 +14,9 @@ LINES = CLEAN.splitlines()
 SAVED_AS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "byte-order mark": "\ufeff" + CLEAN,
+    "Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "title in a code page": ("Café, 20 °C\n" + CLEAN).encode("cp1252"),
+    "units as dashes": CLEAN.replace("b\n", "b\n-,,-,-\n"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "no final line end": CLEAN.rstrip(),
@@ -50,11 +53,10 @@ def test_a_clean_log_is_read_with_no_note(tmp_path):
     assert recording.values.flags.c_contiguous and recording.values.flags.writeable
 
 
-@pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("form", SAVED_AS)
-def test_everyday_forms_give_the_clean_result(tmp_path, form, exact):
+def test_everyday_forms_give_the_clean_result(tmp_path, form):
     columns = ("a", "b") if form == "label first" else ()
-    recording, _ = read(tmp_path, SAVED_AS[form], exact=exact, columns=columns)
+    recording, _ = read(tmp_path, SAVED_AS[form], columns=columns)
     assert (recording.channels, rows_of(recording)) == (("a", "b"), ROWS)
 
 
@@ -89,8 +91,9 @@ def test_a_broken_row_is_named_by_file_line_and_column(tmp_path, row, message):
         ("time,label\n0,air\n", "no column of sensor values"),
         ("time,label,a,A\n0,air,1,2\n", "line 1, column 4 ('A'): column 3 has this name too"),
         ("time,label,a,Time\n0,air,1,2\n", "column 1 has this name too"),
-        (CLEAN.encode("utf-16"), "CSV UTF-8"),
-        (CLEAN.replace("mint", "café").encode("latin-1"), "line 4: this is not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "CSV UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "UTF-16 text is damaged"),
+        (CLEAN.replace("mint", "café").encode("latin-1"), "('label'): this is not UTF-8"),
         (b"PK\x03\x04....", "workbook"),
         (gzip.compress(CLEAN.encode())[:-12], "gzip data is damaged"),
     ],
@@ -99,12 +102,11 @@ def test_a_file_that_is_no_log_is_told_why(tmp_path, content, message):
     assert message in refusal(tmp_path, content)
 
 
-@pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize(("decimal", "value"), [(".", 1.234), (",", 1234)])
-def test_a_number_that_reads_two_ways_needs_the_decimal_mark(tmp_path, decimal, value, exact):
+def test_a_number_that_reads_two_ways_needs_the_decimal_mark(tmp_path, decimal, value):
     text = "time;label;a\n0;air;1.234\n"
     assert "--decimal" in refusal(tmp_path, text)
-    assert rows_of(read(tmp_path, text, decimal=decimal, exact=exact)[0]) == [(0, "air", value)]
+    assert rows_of(read(tmp_path, text, decimal=decimal)[0]) == [(0, "air", value)]
 
 
 def test_words_for_nothing_and_numbers_are_labels(tmp_path):
@@ -190,18 +192,3 @@ def test_a_note_that_many_logs_share_is_given_once(tmp_path):
     notes = []
     read_logs([tmp_path], notify=notes.append)
     assert notes == [f"{tmp_path}/0.csv and 2 more: took the text above line 2 for a title"]
-
-
-def test_folders_give_their_logs_in_counting_order(tmp_path):
-    logs = ["day/a.csv.gz", "run-2.CSV", "run-10.csv"]
-    for name in [*logs, "README.md", "._run-2.csv", ".old/b.csv"]:
-        write(tmp_path, "", name)
-    (tmp_path / "day/loop").symlink_to(tmp_path)
-    assert find_logs([tmp_path]) == [tmp_path / name for name in logs]
-
-
-def test_an_empty_folder_or_an_absent_file_is_refused(tmp_path):
-    with pytest.raises(UserError, match="holds no"):
-        find_logs([tmp_path])
-    with pytest.raises(UserError, match="no such file"):
-        find_logs([tmp_path / "absent.csv"])

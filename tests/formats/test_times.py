@@ -21,6 +21,7 @@ def times(folder, text, **options):
         "2027-01-15T03:00:0{}-05:00",
         "2027/1/15 8:00:0{} UTC",
         "15.01.2027 09:00:0{},0",
+        "15.01.2027 09.00.0{}",
         "15/01/27 09:00:0{}",
         "1/15/2027 9:00:0{} AM",
         "Jan 15, 2027 09:00:0{}",
@@ -36,6 +37,12 @@ def test_dates_become_unix_time(tmp_path, berlin, form):
 def test_a_date_column_joins_a_time_column(tmp_path, berlin):
     text = "Date,Time,a\n2027-01-15,09:00:00,1\n2027-01-16,09:00:00,1\n"
     assert times(tmp_path, text) == [MOMENT_S, MOMENT_S + 86400]
+
+
+def test_a_time_with_dots_is_told_from_a_date_by_its_column(tmp_path, berlin):
+    text = "Date;Time;a\n15.01.27;09.00.00;1\n15.01.27;09.01.10;1\n"
+    assert times(tmp_path, text) == [MOMENT_S, MOMENT_S + 70]
+    assert "not a time with hours" in refusal(tmp_path, log(["15.01.27", "16.01.27"], "Date"))
 
 
 def test_the_start_of_summer_time_leaves_no_gap(tmp_path, berlin):

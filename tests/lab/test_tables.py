@@ -36,7 +36,7 @@ def test_the_log_of_another_tool_takes_options(tmp_path):
 
 
 def test_tables_give_the_model_that_their_logs_give(simulated_logs, model):
-    tables = lab.read_all(simulated_logs[0].parent, exact=True)
+    tables = lab.read_all(simulated_logs[0].parent)
     tables[1] = tables[1].iloc[:, ::-1].assign(label=tables[1].label.str.upper())
     stages = []
     assert lab.train(tables, progress=lambda *stage: stages.append(stage)).digest == model.digest

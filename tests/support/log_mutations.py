@@ -7,6 +7,16 @@ from unittest.mock import patch
 
 import numpy as np
 from small_logs import read, rows_of
+from tool_logs import (
+    CAPTURE,
+    EDGE_IMPULSE,
+    HEATER_STEPS,
+    HOME_ASSISTANT,
+    PEN3,
+    bosch,
+    labview,
+    workbook,
+)
 
 from enose.core.errors import UserError
 from enose.formats.table.parser import Parser
@@ -20,17 +30,22 @@ SEEDS = [
     "date,time,a,notes\n1/15/2027,9:00:00 AM,1,x\nJan 16 2027,9:00:00 PM,2,\n",
     "timestamp a b\n100 1 2\n200 3 4\n300 5 6",
     "a,label,time\n1,x,2027-01-15T08:00:00Z\n2,y,2027-01-15T09:00:01+01:00\n",
+    "a: 1 ppm\nb: 2 ppm\n-----\n" * 4,
+    "time,a\n0,32000\n1,-32000\n2,-200\n",
+    *(CAPTURE, EDGE_IMPULSE, HEATER_STEPS, HOME_ASSISTANT, PEN3, bosch(1)),
+    labview(("09:00:00", "\t1.5\t2\n"), ("09:00:01", "0\t3\t4\n")),
 ]
+SHEET = [["Run"], ["time", "label", "a"], [(46402.375,), "air", 1.5], [(46402.5,), 1, "#N/A"]]
 PIECES = [*"\n\r\t\0\x0c\x1a,;|\"'#.-+:eE 09é\xa0\ufeff", "nan", "inf", "1e999", "9" * 25, "True"]
 PIECES += ["time", "label", "\n\n", ",,", "0001-01-01 00:00:00", "9999-12-31", '""', "46402.5"]
 OPTIONS = [
     {},
     {},
     {"rate_hz": 2},
-    {"exact": True},
+    {"chip": 1, "sheet": "1"},
     {"time_column": "2"},
     {"time_unit": "d"},
-    {"decimal": ",", "exact": True},
+    {"decimal": ","},
     {"label_column": "1", "rate_hz": 1},
     {"columns": ("2..3",), "rate_hz": 1},
     {"label_column": "2", "label_map": (("1", "*"),), "date_order": "mdy"},
@@ -40,6 +55,8 @@ OPTIONS = [
 def mutated_log(seed):
     """The bytes of a damaged log, and the options to read it with."""
     rng = random.Random(seed)
+    if seed % 20 == 1:
+        return _mutated_workbook(rng), rng.choice(OPTIONS)
     data = bytearray(rng.choice(SEEDS).encode())
     for _ in range(rng.randint(1, 4)):
         start, other = rng.randint(0, len(data)), rng.randint(0, len(data))
@@ -47,6 +64,16 @@ def mutated_log(seed):
         end = start + rng.choices([0, 1, 4, 999], [6, 6, 3, 1])[0]
         data[start:end] = rng.choices(pieces, [8, 3, 2, 1])[0]
     return gzip.compress(data) if seed % 20 == 0 else bytes(data), rng.choice(OPTIONS)
+
+
+def _mutated_workbook(rng):
+    rows = [list(row) for row in SHEET]
+    for row in rng.choices(rows, k=2):
+        row[rng.randrange(len(row))] = rng.choice([*PIECES, 1e300, (1e300,), (-1,), (0.5,)])
+    data = bytearray(workbook(Run=rows))
+    if rng.random() < 0.3:
+        data[rng.randrange(len(data))] = rng.randrange(256)
+    return bytes(data)
 
 
 def check_log(folder, content, options):
@@ -64,10 +91,9 @@ def check_log(folder, content, options):
         return [f"{c:z.14g}" if isinstance(c, float) else c for r in rows_of(recording) for c in r]
 
     quick = outcome()
-    with patch.object(Parser, "_read_plain", return_value=None):
+    with patch.object(Parser, "_cut_plain", return_value=None):
         careful = outcome()
-    # pandas lets text follow a closing quote; the careful parser does not.
-    assert quick == careful or "a quote" in careful
+    assert quick == careful
 
 
 def check_table(folder, content, options):

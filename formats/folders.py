@@ -1,0 +1,70 @@
+"""Finding the logs in a folder, and naming every file that is passed over."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from enose.core.errors import UserError
+from enose.core.names import listed, match_channels
+from enose.formats.importers.bosch import LABEL_SUFFIX
+
+_LOG_NAME = re.compile(r".*\.([ct]sv|bmerawdata|lvm|nos)(\.gz)?", re.IGNORECASE)
+_CLUTTER = re.compile(r"\._.*|~\$.*|\.~lock\..*|\.DS_Store|\..*\.tmp")  # systems leave these
+
+
+def logs_in(
+    folder: Path, channels_of: Callable[[Path], tuple[str, ...]], warn: Callable[[str], None]
+) -> list[Path]:
+    """A file that is named as a log is one, so its faults are errors. Any other file is tried."""
+    passed_over: dict[str, list[str]] = defaultdict(list)
+    files = []
+    for path in _walk(folder, set()):
+        if path.name.startswith("."):
+            if path.is_dir() or _LOG_NAME.fullmatch(path.name):
+                passed_over["it is hidden"].append(str(path))
+        elif path.suffix != LABEL_SUFFIX or not path.with_suffix(".bmerawdata").exists():
+            files.append(path)
+    logs = {path for path in files if _LOG_NAME.fullmatch(path.name)}
+    usual: tuple[str, ...] = ()
+    if logs and len(logs) < len(files):
+        with suppress(UserError):
+            usual = channels_of(min(logs))
+    for path in files:
+        if path not in logs:
+            if reason := _why_no_log(path, channels_of, usual):
+                passed_over[reason].append(str(path))
+            else:
+                logs.add(path)
+    for reason, names in passed_over.items():
+        warn(f"passed over {listed(names, len(names))}: {reason}")
+    return [path for path in files if path in logs]
+
+
+def _why_no_log(
+    path: Path, channels_of: Callable[[Path], tuple[str, ...]], usual: tuple[str, ...]
+) -> str | None:
+    if not path.is_file():
+        return "it is no regular file"
+    try:
+        channels = channels_of(path)
+    except UserError as error:
+        return str(error).removeprefix(str(path)).lstrip(",: ")
+    if usual and max(match_channels(usual, channels).columns) < 0:
+        return "it has none of the other logs' channels"
+    return None
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Files and hidden folders, with run-2 before run-10."""
+    if folder.resolve() in visited:  # through a link
+        return
+    visited.add(folder.resolve())
+    for path in sorted(
+        folder.iterdir(), key=lambda p: (re.sub(r"\d+", lambda m: m[0].zfill(20), p.name), p.name)
+    ):
+        if path.is_dir() and not path.name.startswith("."):
+            yield from _walk(path, visited)
+        elif not _CLUTTER.fullmatch(path.name):
+            yield path

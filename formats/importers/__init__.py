@@ -1,0 +1,97 @@
+"""One small file per tool. Each knows its tool's form, and hands the one reader a plain table."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+from enose.formats.faults import BadLog
+from enose.formats.importers import (
+    bosch,
+    capture,
+    edge_impulse,
+    heater_steps,
+    home_assistant,
+    labview,
+    pen3,
+    workbook,
+)
+from enose.formats.importers.table import Table
+from enose.formats.names import NOT_TEXT
+from enose.formats.options import LogOptions
+from enose.formats.source import Notify, Source, as_text, check_lengths
+from enose.formats.table.blocks import Block, Row
+from enose.formats.table.delimited import OWN_START, data_blocks, text_layout
+from enose.formats.table.layout import Layout
+
+# Each gives None for a text that is not of its form.
+_IMPORTERS = (bosch.read, edge_impulse.read, home_assistant.read, labview.read, pen3.read)
+_BATCH_ROWS = 1024
+
+Batches = Iterator[Block | list[Row]]
+
+
+@contextmanager
+def open_table(
+    path: Path, options: LogOptions, note: Notify
+) -> Iterator[tuple[Layout, Batches] | None]:
+    """Any log as a table, in batches of rows or of lines. None if it has no rows."""
+    with path.open("rb") as file:
+        assert isinstance(file, io.BufferedReader)
+        if file.peek(4).startswith(workbook.SIGNATURES):
+            yield _batched(workbook.read(file, options, note), options, note)
+            return
+        with as_text(file) as text:
+            yield _from_text(Source(path, text, options, note))
+
+
+def _from_text(source: Source) -> tuple[Layout, Batches] | None:
+    options, note = source.options, source.note
+    if not source.head.startswith(OWN_START):
+        for read in _IMPORTERS:
+            if table := read(source):
+                return _batched(table, options, note)
+    check_lengths(source.head.rstrip("\0"), 1)
+    notes: list[str] = []
+    layout = text_layout(source.head, notes.append)
+    if table := capture.read(source, layout):
+        return _batched(table, options, note)
+    if layout is None:
+        _refuse_other_text(source)
+        return None
+    for text in notes:
+        note(text)
+    blocks = _counted(data_blocks(source.blocks(), layout, note), source, layout.delimiter)
+    if heater_steps.fits(layout):
+        return _batched(
+            Table(layout, chain.from_iterable(map(layout.data_rows, blocks))), options, note
+        )
+    return layout, blocks
+
+
+def _counted(blocks: Iterator[Block], source: Source, delimiter: str) -> Iterator[Block]:
+    for block in blocks:
+        if re.search(f"[^\\s{delimiter}]", block.text):
+            if re.search(f"(?m)^[ {delimiter}]*+[^#\\s]", block.text):
+                source.found_data()
+            yield block
+
+
+def _refuse_other_text(source: Source) -> None:
+    """A header alone, or a part of one, is an empty log."""
+    if "\0" in source.head.rstrip("\0"):
+        raise BadLog(f"no log of a known form; if it is a table, {NOT_TEXT}")
+    block = next(source.blocks(), Block(1, ""))
+    lines = [line for line in block.lines if line.strip(",;\t ")]
+    if lines and not block.tail and not any("time" in line.casefold() for line in lines):
+        raise BadLog("found no rows of numbers; a log is CSV text: time,label,CHANNEL,...")
+
+
+def _batched(table: Table, options: LogOptions, note: Notify) -> tuple[Layout, Batches] | None:
+    if table.layout and heater_steps.fits(table.layout):
+        table = heater_steps.scans(table.layout, table.rows, options.chip, note)
+    if table.layout is None:
+        return None
+    return table.layout, iter(lambda: list(islice(table.rows, _BATCH_ROWS)), [])
