@@ -12,8 +12,10 @@ readonly RULE=/etc/udev/rules.d/70-enose.rules
 readonly CONFIG=/etc/enose/enose.yaml
 readonly DATA=/var/lib/enose
 readonly CACHE=/var/cache/enose
-readonly OPTIONAL_UNITS=(enose-mqtt.service enose-web.service enose-record.service enose-feed.service
-    enose-sampler.service)
+readonly WEB_CACHE=/var/cache/enose-web
+readonly EVENTS=enose-events.service
+readonly CLIENTS=("$EVENTS" enose-web.service enose-mqtt.service enose-record.service
+    enose-feed.service enose-sampler.service)
 readonly NEEDED_MB=1000
 readonly BAD_CONFIG=78
 
@@ -47,8 +49,8 @@ fail() {
 }
 
 # setpriv, unlike su and runuser, needs no PAM session.
-as_service() {
-    setpriv --reuid enose --regid enose --init-groups --reset-env env NUMBA_CACHE_DIR=$CACHE "$@"
+as_user() {
+    setpriv --reuid "$1" --regid enose --init-groups --reset-env "${@:2}"
 }
 
 take_control() {
@@ -105,20 +107,23 @@ build_release() {
         fail "pip failed, as shown above. With no network, give --wheels."
     rm -rf "$scratch"
     cp -r "$source_folder"/systemd "$release/share"
-    cp -r "$source_folder"/deploy/{examples,sampler,70-enose.rules,install.sh,preflight.py} "$release/share"
+    cp -r "$source_folder"/deploy/{examples,sampler,70-enose.rules,install.sh,preflight.py} \
+        "$release/share"
     chmod -R u=rwX,go=rX "$release"
 }
 
-make_user_and_folders() {
+make_users_and_folders() {
     # No home: numba would fall back on a cache there, and the group may write to $DATA.
     systemd-sysusers - <<END
 g dialout -
 g i2c -
 g gpio -
+g enose -
 u enose - "enose daemon" /nonexistent
+u enose-web -:enose "enose page" /nonexistent
 END
     local folder
-    for folder in $DATA $DATA/logs; do
+    for folder in $DATA $DATA/{logs,events,web}; do
         # The default ACL lets the group read what a member writes, whatever that member's umask.
         [[ -e $folder || -L $folder ]] || systemd-tmpfiles --create - <<END
 d $folder 2770 enose enose
@@ -126,15 +131,17 @@ a $folder - - - - default:group::rwx
 END
     done
     install -d -m 700 -o enose -g enose $CACHE
+    install -d -m 700 -o enose-web -g enose $WEB_CACHE
     if [[ ! -e $CONFIG && ! -L $CONFIG ]]; then
         install -D -m 644 "$release/share/examples/enose.yaml" $CONFIG
     fi
 }
 
 check_release() {
-    say "Compiling the kernel."
+    say "Compiling the kernels."
     local status=0
-    as_service "$release/bin/python" "$release/share/preflight.py" $CONFIG || status=$?
+    as_user enose env NUMBA_CACHE_DIR=$CACHE \
+        "$release/bin/python" "$release/share/preflight.py" $CONFIG || status=$?
     if ((status == BAD_CONFIG)); then
         ! $was_running || fail "the service would not survive a restart. Mend the above first."
     elif ((status)); then
@@ -149,6 +156,7 @@ keep_edited_rule() {
 }
 
 switch_to() {
+    rm -f "${CLIENTS[@]/#/$UNITS/}"  # an earlier release has fewer
     keep_edited_rule
     install -D -m 644 -t $UNITS "$1"/share/systemd/*.service
     install -D -m 644 "$1/share/70-enose.rules" $RULE
@@ -183,6 +191,27 @@ start_service() {
     return 1
 }
 
+# The page gets a copy, or its first lesson would compile beside the whole station.
+renew_caches() {
+    as_user enose find $CACHE -mindepth 1 -maxdepth 1 ! -newer "$release/pyvenv.cfg" \
+        -exec rm -rf {} +
+    as_user enose-web find $WEB_CACHE -mindepth 1 -delete
+    as_user enose tar -C $CACHE -c . | as_user enose-web tar -C $WEB_CACHE -x ||
+        say "The page will compile its own kernels."
+}
+
+renew_clients() {
+    local unit start=$1
+    for unit in "${CLIENTS[@]}"; do
+        [[ ! -e $UNITS/$unit ]] || systemctl try-restart "$unit" || say "$unit did not restart."
+    done
+    # Only where the unit is new, so that an owner who has turned it off is not overruled.
+    if [[ -z $previous || ! -e $previous/share/systemd/$EVENTS ]]; then
+        systemctl enable --quiet $EVENTS
+        ! $start || systemctl start $EVENTS
+    fi
+}
+
 undo() {
     set +e
     trap '' HUP INT TERM PIPE
@@ -203,10 +232,10 @@ welcome() {
     else
         say "  1. Let yourself use the nose, and log in again:  sudo usermod -aG enose NAME"
     fi
-    say "  2. Wire the boards (docs/wiring.md) and name them:  sudoedit $CONFIG" \
-        "     Until then the state is \`fault\`. There are examples in $LINK/share/examples." \
-        "  3. sudo systemctl restart enose" \
-        "  4. enose doctor"
+    say "  2. Plug the boards in, and run:  sudo enose setup" \
+        "  3. To see the nose on a phone, and to name what it notices:" \
+        "       echo 'ENOSE_WEB_OPTIONS=\"--bind 0.0.0.0\"' | sudo tee /etc/enose/web.env" \
+        "       sudo systemctl enable --now enose-web && enose web --pair"
 }
 
 install_or_upgrade() {
@@ -221,7 +250,7 @@ install_or_upgrade() {
     trap undo EXIT
     trap 'exit 1' HUP INT TERM
     build_release
-    make_user_and_folders
+    make_users_and_folders
     check_release
 
     local start=true healthy=true
@@ -234,12 +263,9 @@ install_or_upgrade() {
     ! $start || start_service || healthy=false
     trap - EXIT
 
-    local unit
-    for unit in "${OPTIONAL_UNITS[@]}"; do
-        [[ ! -e $UNITS/$unit ]] || systemctl try-restart "$unit" || say "$unit did not restart."
-    done
+    renew_caches
+    renew_clients $start
     remove_releases_but "$release"
-    as_service find $CACHE -mindepth 1 -maxdepth 1 ! -newer "$release/pyvenv.cfg" -exec rm -rf {} +
 
     local version
     version=$($COMMAND --version)
@@ -255,7 +281,7 @@ install_or_upgrade() {
 uninstall() {
     take_control
     local unit
-    for unit in "${OPTIONAL_UNITS[@]}" enose.service; do
+    for unit in "${CLIENTS[@]}" enose.service; do
         [[ -e $UNITS/$unit ]] || continue
         systemctl disable --quiet --now "$unit"
         systemctl reset-failed "$unit" 2>/dev/null || true
@@ -263,7 +289,7 @@ uninstall() {
     done
     [[ $(readlink $COMMAND) != "$LINK/bin/enose" ]] || rm $COMMAND
     keep_edited_rule
-    rm -rf $LINK $RELEASES $RULE $CACHE /run/enose
+    rm -rf $LINK $RELEASES $RULE $CACHE $WEB_CACHE /run/enose
     systemctl daemon-reload
 }
 
@@ -274,8 +300,14 @@ purge() {
         [[ $answer == [yY]* ]] || fail "nothing was removed."
     fi
     uninstall
-    rm -rf /etc/enose $DATA /etc/systemd/system/enose{,-mqtt,-web,-record,-feed,-sampler}.service.d
-    ! getent passwd enose >/dev/null || userdel enose 2>/dev/null || say "The user enose remains."
+    rm -rf /etc/enose $DATA
+    local unit user
+    for unit in "${CLIENTS[@]}" enose.service; do
+        rm -rf "/etc/systemd/system/$unit.d"
+    done
+    for user in enose-web enose; do
+        ! getent passwd $user >/dev/null || userdel $user 2>/dev/null || say "The user $user remains."
+    done
     ! getent group enose >/dev/null || groupdel enose
 }
 
@@ -305,7 +337,7 @@ main() {
     install) install_or_upgrade ;;
     uninstall)
         uninstall
-        say "enose is removed. /etc/enose, $DATA and their user are kept; --purge removes them."
+        say "enose is removed. /etc/enose, $DATA and their users are kept; --purge removes them."
         ;;
     purge)
         purge

@@ -1,4 +1,4 @@
-"""Compile the daemon's kernel, and check that it accepts the configuration and the model.
+"""Compile the kernels, and check that the daemon accepts the configuration and the model.
 
 The installer runs this in a new release, as the service's user, before it stops the old one.
 """
@@ -10,9 +10,11 @@ from pathlib import Path
 from enose.core.errors import UserError
 from enose.daemon.config import load_config
 from enose.daemon.errors import ConfigError
+from enose.drivers.simulation import simulate_sessions
 from enose.models import Model
 from enose.models.nose import load_step
 from enose.models.screen import Screen
+from enose.models.training import train
 
 
 def check(config_path: str) -> None:
@@ -27,6 +29,7 @@ if __name__ == "__main__":
         importlib.import_module(module)
     load_step()
     Screen(["any"])
+    train(simulate_sessions(["ethanol"], 1, rate_hz=0.5))  # for the kernels that teaching needs
     try:
         check(sys.argv[1])
     except (UserError, OSError) as error:

@@ -1,11 +1,11 @@
-# Name your boards under `devices`, then run:  sudo systemctl restart enose && enose doctor
+# `sudo enose setup` fills this in. After an edit:  sudo systemctl restart enose && enose doctor
 # There are more examples in /opt/enose/share/examples.
 model: /var/lib/enose/model.npz
 state: /var/lib/enose/state.npz
 warmup: 180  # seconds for the heaters to settle
 
 devices:
-  # A board that sends one line of numbers per sample. `enose doctor` lists the ports.
+  # A board that sends one line of numbers per sample.
   - name: polymer
     driver: serial
     port: /dev/serial/by-id/YOUR-BOARD

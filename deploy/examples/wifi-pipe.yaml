@@ -1,5 +1,5 @@
-# A board on Wi-Fi. The service has no network, so another program passes its lines on:
-#   mosquitto_sub -h BROKER -t nose/line > /run/enose/board.pipe
+# A board on Wi-Fi. The service has no network, so `enose feed` passes its values on:
+# see docs/feed.md.
 model: /var/lib/enose/model.npz
 state: /var/lib/enose/state.npz
 warmup: 180

@@ -63,7 +63,15 @@ def booted(image, payload, scratch):
     subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", payload, disk, "1G"], check=True)
     ours, theirs = socket.socketpair()
     command = [
-        *("qemu-system-x86_64", "-accel", "tcg", "-smp", "1", "-m", "2048"),
+        *(
+            "qemu-system-x86_64",
+            "-accel",
+            "tcg",
+            "-smp",
+            "1",
+            "-m",
+            "512",
+        ),  # a Pi Zero 2 W, less its swap
         *("-cpu", "Nehalem"),  # the oldest that numpy's wheels run on, and the quickest to emulate
         # The guest's clock counts instructions, so a busy host cannot trip its timeouts.
         *("-icount", "shift=1"),

@@ -1,5 +1,6 @@
 """A Debian disk with systemd, and the wheels that the installer needs there. Both are cached."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PYTHONS = {"bookworm": "3.11", "trixie": "3.13"}
 PACKAGES = (
     "systemd,systemd-sysv,udev,dbus,kmod,linux-image-amd64,initramfs-tools,python3,python3-venv"
+    ",mosquitto,mosquitto-clients"
 )
 
 
@@ -23,7 +25,8 @@ def cache_folder(suite):
 def build_disk(suite):
     """The folder that holds root.ext4, vmlinuz and initrd.img."""
     folder = cache_folder(suite)
-    if (folder / "root.ext4").exists():
+    listing = folder / "packages.txt"
+    if listing.exists() and listing.read_text() == PACKAGES:
         return folder
     print(f"Building the {suite} image in {folder}", file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
@@ -38,6 +41,7 @@ def build_disk(suite):
         partial.unlink(missing_ok=True)
         subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", tree, partial, "6G"], check=True)
         partial.rename(folder / "root.ext4")
+    listing.write_text(PACKAGES)
     return folder
 
 
@@ -45,9 +49,10 @@ def download_wheels(suite):
     """The folder of wheels for the guest's Python, fetched again when the requirements change."""
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
     project = settings["project"]
+    extras = project["optional-dependencies"]
     wanted = [*settings["build-system"]["requires"], *project["dependencies"]]
-    for extra in ("report", "mqtt", "web"):
-        wanted += project["optional-dependencies"][extra]
+    for extra in re.findall(r"\w+", extras["all"][0])[1:]:
+        wanted += extras[extra]
     folder = cache_folder(suite) / "wheels"
     listing, text = folder / "requirements.txt", "\n".join(wanted)
     if listing.exists() and listing.read_text() == text:

@@ -1,4 +1,7 @@
-"""Install enose in Debian under QEMU, and put the service through scenario.py.
+"""Install enose in Debian under QEMU, and put it through its paces.
+
+Each public function of first_install.py, station.py and service.py is a step, and starts from
+where the one before it ended.
 
 Needs mmdebstrap, qemu-system-x86 and e2fsprogs. The first run builds an image, as root.
 """
@@ -13,15 +16,19 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import first_install
 import numpy as np
+import service
+import station
 from guest import booted
 from image import PYTHONS, ROOT, build_disk, download_wheels
-from scenario import STEPS
 
 from enose.drivers.reference import POLYMER_CHANNELS
 from enose.drivers.simulation import simulate_recording, simulate_sessions
 from enose.formats.writer import LogWriter
 from enose.models.training import train
+
+PARTS = {"station": station, "service": service}
 
 
 def polymers_of(recording):
@@ -47,8 +54,13 @@ def fill_payload(payload, wheels):
     subprocess.run(["chmod", "-R", "a+rX", payload], check=True)
 
 
-def play(guest):
-    for step in STEPS:
+def steps_of(module):
+    public = (value for name, value in vars(module).items() if not name.startswith("_"))
+    return [value for value in public if getattr(value, "__module__", "") == module.__name__]
+
+
+def play(guest, steps):
+    for step in steps:
         started = time.monotonic()
         name = step.__name__.replace("_", " ")
         try:
@@ -63,7 +75,10 @@ def play(guest):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suite", choices=PYTHONS, default="bookworm", help="Debian's release")
-    suite = parser.parse_args().suite
+    parser.add_argument("--only", choices=PARTS, help="the part to play after the first install")
+    args = parser.parse_args()
+    suite, parts = args.suite, [PARTS[args.only]] if args.only else PARTS.values()
+    steps = [step for part in (first_install, *parts) for step in steps_of(part)]
     for program in ("mmdebstrap", "qemu-system-x86_64", "mke2fs"):
         if not shutil.which(program):
             sys.exit(f"{program} is missing: sudo apt install mmdebstrap qemu-system-x86 e2fsprogs")
@@ -74,8 +89,8 @@ def main():
         fill_payload(payload, download_wheels(suite))
         with booted(image, payload, Path(scratch)) as guest:
             print(guest.run("systemctl --version | sed -n 1p; python3 --version"), flush=True)
-            play(guest)
-    print(f"All {len(STEPS)} steps passed on {suite}.")
+            play(guest, steps)
+    print(f"All {len(steps)} steps passed on {suite}.")
 
 
 if __name__ == "__main__":
