@@ -64,7 +64,7 @@ class Document:
 
     def load(self, kind: type[T], keys: list[str], choices: Sequence[str] = ()) -> T:
         """`keys` and `choices` are what a misspelt key or value may have meant."""
-        data = self._build(self._parse(), "$", _Place(1), depth=0)
+        data = self._build(self.parse(), "$", _Place(1), depth=0)
         reread: set[str] = set()
         while True:
             try:
@@ -88,7 +88,7 @@ class Document:
         shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in problem[:400])
         return ConfigError(f"{self.path}, line {line}: {shown}")
 
-    def _parse(self) -> yaml.Node:
+    def parse(self) -> yaml.Node:
         try:
             with self.path.open("rb") as file:
                 source = file.read(MAX_BYTES + 1)

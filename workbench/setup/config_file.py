@@ -14,6 +14,7 @@ from enose.core.atomic import atomic_write
 from enose.core.errors import UserError
 from enose.core.replacing import free_name
 from enose.daemon.config import Config, load_config
+from enose.daemon.config.typed_yaml import Document
 from enose.workbench.setup.boards import Board
 
 HEADING = "# Written by `enose setup`. docs/configuration.md and docs/devices.md list the keys.\n"
@@ -36,7 +37,7 @@ class ConfigFile:
         except UserError as error:
             self.mistake = str(error)
             return
-        self._keys = _entries(yaml.compose(path.read_bytes(), yaml.SafeLoader))
+        self._keys = _entries(Document(path).parse())
         nodes = self._keys.pop("devices").value
         self.boards = list(map(Board, map(_entries, nodes), self.config.devices))
 
@@ -59,7 +60,7 @@ class ConfigFile:
         return kept
 
 
-def _entries(node: Any) -> dict[str, Any]:
+def _entries(node: yaml.Node) -> dict[str, Any]:
     return {key.value: value for key, value in node.value}
 
 
@@ -68,7 +69,7 @@ def _in_hexadecimal(keys: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, list):
             return list(map(shown, value))
         if isinstance(value, int):
-            return yaml.ScalarNode("tag:yaml.org,2002:int", f"{value:#04x}")
+            return yaml.ScalarNode("", f"{value:#04x}")
         return value
 
     return {key: shown(value) if "address" in key else value for key, value in keys.items()}
@@ -76,8 +77,15 @@ def _in_hexadecimal(keys: dict[str, Any]) -> dict[str, Any]:
 
 class _Dumper(yaml.SafeDumper):
     def represent_data(self, data: Any) -> yaml.Node:
-        if isinstance(data, yaml.Node):
-            return data
+        if isinstance(data, yaml.ScalarNode):
+            # With the tag that its text implies, it stays without quotes if it had none.
+            tag = self.resolve(yaml.ScalarNode, data.value, (not data.style, False))
+            return yaml.ScalarNode(tag, data.value, style=data.style)
+        if isinstance(data, yaml.SequenceNode):
+            items = list(map(self.represent_data, data.value))
+            return yaml.SequenceNode(data.tag, items, flow_style=data.flow_style)
+        if isinstance(data, yaml.MappingNode):
+            data = _entries(data)
         node: yaml.Node = super().represent_data(data)
         if isinstance(node, yaml.SequenceNode):
             node.flow_style = all(isinstance(item, yaml.ScalarNode) for item in node.value)

@@ -168,6 +168,7 @@ def test_an_entry_follows_its_board_and_every_old_file_is_kept(tmp_path, setup, 
     [mine] = config.devices
     assert (config.warmup, config.name) == (7, "NO")
     assert (mine.port, mine.channels, mine.scale) == (f"{tmp_path}/ttyACM1", ("01", "b", "c"), 1000)
+    assert "warmup: 7\nname: NO\n" in (tmp_path / "enose.yaml").read_text()
     assert "needs no change" in setup()[1]
     assert {path.read_text() for path in tmp_path.glob("enose.old*")} == {OLD, "older"}
 
