@@ -86,6 +86,20 @@ def page(folder):
     yield lambda seed: check_site(folder, seed)
 
 
+@contextmanager
+def feed(folder):
+    from board_mutations import check_feed
+
+    yield check_feed
+
+
+@contextmanager
+def setup(folder):
+    from board_mutations import check_setup
+
+    yield lambda seed: check_setup(folder, seed)
+
+
 def trained():
     from enose.drivers.simulation import simulate_sessions
     from enose.models.training import train
@@ -116,7 +130,10 @@ def state(folder):
 
 TARGETS = {
     f.__name__: f
-    for f in (lines, chips, requests, page, logs, tables, models, state, events, configuration)
+    for f in (
+        *(lines, chips, feed, requests, page, logs, tables),
+        *(models, state, events, configuration, setup),
+    )
 }
 
 

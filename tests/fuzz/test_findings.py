@@ -13,6 +13,7 @@ from array_mutations import (
     mutated_archive,
     saved_arrays,
 )
+from board_mutations import check_feed, check_setup
 from chip_mutations import check_chip
 from daemons import live_daemon
 from input_mutations import check_config, check_lines, check_requests, mutated_config
@@ -52,6 +53,14 @@ def test_a_damaged_request_gets_one_answer(tmp_path, socket_path):
 
 def test_a_damaged_configuration_loads_or_is_refused(tmp_path):
     assert_both_outcomes(check_config(tmp_path, mutated_config(seed)) for seed in range(200))
+
+
+def test_the_feed_passes_no_retained_or_old_value():
+    assert_both_outcomes(check_feed(seed) for seed in range(6))
+
+
+def test_setup_writes_a_file_that_loads_whatever_it_found(tmp_path):
+    assert_both_outcomes(check_setup(tmp_path, seed) for seed in range(30))
 
 
 def test_a_damaged_model_works_or_is_refused(tmp_path, model_path, sessions):

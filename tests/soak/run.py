@@ -11,6 +11,7 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the kills fork this process
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
+from feed import flood_feed
 from kills import kill_writers
 from sabotage import SABOTAGES
 from station import SPEEDUP
@@ -28,6 +29,7 @@ def parse_arguments():
     add("--frames", type=int, default=10_000_000, help="at least this many; 0 skips the stream")
     add("--cycles", type=int, default=4, help=f"of {ROUNDS_PER_CYCLE} rounds; 2 at least")
     add("--kills", type=int, default=200, help="0 skips them")
+    add("--brokers", type=int, default=20, help="that the feed loses; 0 skips it")
     add("--seed", type=int, default=0, help="for the clients and the moments of the kills")
     add("--sabotage", nargs="+", default=[], choices=SABOTAGES, help="plant these bugs")
     args = parser.parse_args()
@@ -49,6 +51,8 @@ def main():
         if args.frames:
             folder = Path(name, "stream")
             checks += stream(folder, models, args.frames, args.cycles, rng, args.sabotage)
+        if args.brokers:
+            checks += flood_feed(Path(name), max(2, args.brokers))
         if args.kills:
             checks += kill_writers(Path(name), sessions, models, args.kills, rng, args.sabotage)
     print()
