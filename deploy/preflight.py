@@ -29,9 +29,9 @@ if __name__ == "__main__":
         importlib.import_module(module)
     load_step()
     Screen(["any"])
-    train(simulate_sessions(["ethanol"], 1, rate_hz=0.5))  # for the kernels that teaching needs
     try:
         check(sys.argv[1])
     except (UserError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(ConfigError.exit_status)
+    train(simulate_sessions(["ethanol"], 1, rate_hz=0.5))  # for the kernels that teaching needs
