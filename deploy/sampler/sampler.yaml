@@ -1,12 +1,5 @@
 # For `enose sampler`, as /etc/enose/sampler.yaml. Numbers are GPIO numbers, not the header's pins.
-#
-#   GPIO  pin  goes to
-#   17    11   the button, and that to ground
-#   22    15   the gate of the pump's MOSFET, with 100 kΩ to ground
-#   23    16   the gate of the valve's MOSFET, with 100 kΩ to ground
-#   24    18   330 Ω, a red LED, ground
-#   25    22   330 Ω, a green LED, ground
-#   27    13   330 Ω, a blue LED, ground
+# docs/sampler.md has the wiring table.
 button: 17
 pump: 22
 valve: 23  # off: clean air; on: the sample

@@ -3,7 +3,8 @@
 Each public function of first_install.py, station.py and service.py is a step, and starts from
 where the one before it ended.
 
-Needs mmdebstrap, qemu-system-x86 and e2fsprogs. The first run builds an image, as root.
+Needs mmdebstrap, qemu-system-x86 and e2fsprogs. The first run builds an image, as root, in build/.
+The kernel's own stand-ins play the boards.
 """
 
 import argparse

@@ -1,4 +1,5 @@
 import inspect
+import re
 
 import gpio_chip
 import gpiod
@@ -34,10 +35,9 @@ def test_the_stand_in_has_only_what_gpiod_has():
 
 
 def test_the_examples_wiring_table_has_its_pins():
-    example = ROOT / "deploy/sampler/sampler.yaml"
-    settings = load_settings(example)
-    rows = [line.split() for line in example.read_text().splitlines() if line.startswith("#   ")]
-    assert {int(row[1]) for row in rows[1:]} == {settings.button, *settings.outputs}
+    settings = load_settings(ROOT / "deploy/sampler/sampler.yaml")
+    cells = re.findall(r"(?m)^\| ([\d, ]+) \|", (ROOT / "docs/sampler.md").read_text())
+    assert set(map(int, ",".join(cells).split(","))) == {settings.button, *settings.outputs}
 
 
 def test_the_headers_chip_is_found_by_its_label_and_off_respects_active_low(off, tmp_path):
