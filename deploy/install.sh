@@ -49,8 +49,8 @@ fail() {
 }
 
 # setpriv, unlike su and runuser, needs no PAM session.
-as_user() {
-    setpriv --reuid "$1" --regid enose --init-groups --reset-env "${@:2}"
+as_service() {
+    setpriv --reuid enose --regid enose --init-groups --reset-env env NUMBA_CACHE_DIR=$CACHE "$@"
 }
 
 take_control() {
@@ -131,7 +131,6 @@ a $folder - - - - default:group::rwx
 END
     done
     install -d -m 700 -o enose -g enose $CACHE
-    install -d -m 700 -o enose-web -g enose $WEB_CACHE
     if [[ ! -e $CONFIG && ! -L $CONFIG ]]; then
         install -D -m 644 "$release/share/examples/enose.yaml" $CONFIG
     fi
@@ -139,9 +138,12 @@ END
 
 check_release() {
     say "Compiling the kernels."
+    # For every user, so that no first lesson has to compile beside the whole station.
+    env -i NUMBA_CACHE_DIR="$release/share/enose-kernels" \
+        "$release/bin/python" "$release/share/preflight.py" ||
+        fail "the new release does not run, as shown above."
     local status=0
-    as_user enose env NUMBA_CACHE_DIR=$CACHE \
-        "$release/bin/python" "$release/share/preflight.py" $CONFIG || status=$?
+    as_service "$release/bin/python" "$release/share/preflight.py" $CONFIG || status=$?
     if ((status == BAD_CONFIG)); then
         ! $was_running || fail "the service would not survive a restart. Mend the above first."
     elif ((status)); then
@@ -189,15 +191,6 @@ start_service() {
     # With nothing running before, there is nothing better to go back to.
     ! $was_running || fail "the new release did not start."
     return 1
-}
-
-# The page gets a copy, or its first lesson would compile beside the whole station.
-renew_caches() {
-    as_user enose find $CACHE -mindepth 1 -maxdepth 1 ! -newer "$release/pyvenv.cfg" \
-        -exec rm -rf {} +
-    as_user enose-web find $WEB_CACHE -mindepth 1 -delete
-    as_user enose tar -C $CACHE -c . | as_user enose-web tar -C $WEB_CACHE -x ||
-        say "The page will compile its own kernels."
 }
 
 renew_clients() {
@@ -263,9 +256,10 @@ install_or_upgrade() {
     ! $start || start_service || healthy=false
     trap - EXIT
 
-    renew_caches
+    rm -rf $WEB_CACHE
     renew_clients $start
     remove_releases_but "$release"
+    as_service find $CACHE -mindepth 1 -maxdepth 1 ! -newer "$release/pyvenv.cfg" -exec rm -rf {} +
 
     local version
     version=$($COMMAND --version)

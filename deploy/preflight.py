@@ -1,6 +1,6 @@
-"""Compile the kernels, and check that the daemon accepts the configuration and the model.
+"""Compile the kernels or, given a configuration, check that the daemon accepts it and its model.
 
-The installer runs this in a new release, as the service's user, before it stops the old one.
+The installer does both in a new release, before it stops the old one.
 """
 
 import importlib
@@ -29,9 +29,11 @@ if __name__ == "__main__":
         importlib.import_module(module)
     load_step()
     Screen(["any"])
+    if len(sys.argv) == 1:
+        train(simulate_sessions(["ethanol"], 1, rate_hz=0.5))  # for the kernels that teaching needs
+        sys.exit()
     try:
         check(sys.argv[1])
     except (UserError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(ConfigError.exit_status)
-    train(simulate_sessions(["ethanol"], 1, rate_hz=0.5))  # for the kernels that teaching needs

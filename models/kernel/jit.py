@@ -2,6 +2,8 @@
 
 import functools
 import logging
+import shutil
+import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +14,9 @@ import numba
 from enose.core import limits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The installer's cache, which only root may write. numba reads no cache that it cannot write.
+INSTALLED_KERNELS = Path(sys.prefix, "share", "enose-kernels")
 
 # Without numba's runtime, code that would allocate does not compile. Full fastmath would
 # remove the tests for NaN.
@@ -48,6 +53,12 @@ def _sources_checksum() -> int:
     return zlib.crc32(b"".join(source.read_bytes() for source in sources))
 
 
+def _copy_installed(name: str, cache: Path) -> None:
+    for file in INSTALLED_KERNELS.glob(f"*/*.{name}-*"):
+        if not (cache / file.name).exists():
+            shutil.copy2(file, cache)
+
+
 @functools.cache
 def compiled(function: Function, *argument_types: Any, nogil: bool = False) -> Function:
     """The machine code's own entry point. It skips numba's dispatch, so it checks no types."""
@@ -57,6 +68,7 @@ def compiled(function: Function, *argument_types: Any, nogil: bool = False) -> F
         dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
         try:
             dispatcher.enable_caching()
+            _copy_installed(function.__qualname__, Path(dispatcher.stats.cache_path))
             if cache == "emptied":
                 dispatcher.recompile()
             return cast(Function, dispatcher.compile(argument_types))

@@ -5,10 +5,14 @@ import sys
 PROGRAM = "from enose.models import BayesFilter; print(BayesFilter([1, 1]).step([3, 1]).round(2))"
 
 
-def run_with_cache(folder):
+def run_with_cache(folder, prelude=""):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(folder)}
     done = subprocess.run(
-        [sys.executable, "-c", PROGRAM], env=environment, capture_output=True, text=True, check=True
+        [sys.executable, "-c", prelude + PROGRAM],
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert done.stdout == "[0.75 0.25]\n"
     return done.stderr
@@ -30,6 +34,17 @@ def test_a_cache_that_can_be_neither_read_nor_written_is_done_without(tmp_path):
         file.unlink()
         file.mkdir()
     assert run_with_cache(tmp_path).count("cache is unusable") == 2
+
+
+def test_the_installers_kernels_are_copied_and_not_compiled_again(tmp_path):
+    installed = tmp_path / "share" / "enose-kernels"
+    run_with_cache(installed)
+    assert run_with_cache(tmp_path / "own", f"import sys, numba; sys.prefix = '{tmp_path}'; ") == ""
+    theirs, ours = (
+        {file.name: file.stat().st_mtime for file in folder.rglob("*.nb?")}
+        for folder in (installed, tmp_path / "own")
+    )
+    assert ours == theirs != {}
 
 
 def test_fresh_and_cached_code_give_the_same_readings(model_path, simulated_logs, tmp_path):

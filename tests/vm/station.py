@@ -64,6 +64,11 @@ def _page(guest, *arguments):
     return guest.attempt(f"python3 -c '{ASK_PAGE}' {' '.join(arguments)}")
 
 
+def _compiled_nothing(guest, cache):
+    assert guest.run(f"find {cache} -name '*.nbc'")
+    assert guest.run(f"find {cache} -type f -newer {CONFIG}") == ""
+
+
 def _unharmed(guest):
     """Returns the least memory that was available since the last call."""
     for name in STATION:
@@ -140,7 +145,6 @@ def the_page_teaches_an_event_beside_the_whole_station(guest):
     event = _smell(guest, "ethanol")
     secret = re.search(r"#pair=(\S+)", guest.run("enose web --pair", user="member"))[1]
     lesson = json.dumps({"action": "label", "ids": [event], "name": "wine"})
-    kernels = guest.run("find /var/cache/enose-web -name '*.nbc' | sort")
     assert _page(guest, "/teach", "wrong", f"'{lesson}'")[0] != 0
     assert _page(guest, "/teach", secret, f"'{lesson}'")[0] == 0
 
@@ -150,14 +154,15 @@ def the_page_teaches_an_event_beside_the_whole_station(guest):
 
     assert (news := guest.wait_until(ending))["type"] == "result", news
     assert "wine" in status(guest)["model"]["classes"]
-    assert guest.run("find /var/cache/enose-web -name '*.nbc' | sort") == kernels != ""
+    _compiled_nothing(guest, "/var/cache/enose-web")
     assert secret not in guest.run("journalctl")
     return _unharmed(guest)
 
 
-def a_member_teaches_another_with_an_empty_kernel_cache(guest):
+def a_member_teaches_another_at_the_shell(guest):
     guest.run(f"umask 077; enose teach {_smell(guest, 'toluene')} --as paint", user="member")
     assert {"wine", "paint"} <= set(status(guest)["model"]["classes"])
+    _compiled_nothing(guest, "~member/.cache/numba")
     return _unharmed(guest)
 
 
