@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import serial
 
+from enose.core.limits import MAX_CHANNELS
 from enose.drivers.config import DeviceConfig
 from enose.drivers.device import MAX_PERIOD_S
 from enose.drivers.lines.format import MAX_LINE_BYTES, LineParser, learn
@@ -45,6 +46,10 @@ class Heard:
         text = self.after_boot.decode(errors="replace")
         return len(_NO_TEXT.findall(text)) > len(text) / 4
 
+    @property
+    def legible(self) -> bool:
+        return not self.garbled and any(map(bytes.strip, self.lines))
+
     def sample_times_s(self, config: DeviceConfig) -> list[float]:
         """When a device with these keys would have had its samples."""
         assert isinstance(config, SerialConfig)
@@ -56,10 +61,12 @@ class Heard:
         return times_s
 
     def board(self) -> Board | None:
-        """Raises ValueError if the lines have more channels than a device may."""
+        """Raises ValueError if no device could have such channels."""
         printout, keys = learn_printout(self.lines), learn(self.lines)
         if not (printout and keys):
             return None
+        if len(keys["channels"]) > MAX_CHANNELS:
+            raise ValueError(f"its lines have over {MAX_CHANNELS} values. Pick some with `columns`")
         keys = {"name": "board", "driver": "serial", "port": self.port, "baud": self.baud} | keys
         board = Board.found("board", keys, keyed=bool(printout.shape.keys))
         if len(times_s := self.sample_times_s(board.config)) < 2:
@@ -73,15 +80,15 @@ class Heard:
 
 
 def listen(port: str, bauds: Sequence[int], patience_s: float) -> Heard:
-    """What came at the first rate that gave no noise, or else at the last. Raises OSError.
+    """What came at the first rate that gave lines of text, or else at the first. Raises OSError.
 
     A wrong rate gives noise and not silence, so a silent port is left after one try.
     """
-    for baud in bauds:
-        heard = _listen_at(port, baud, patience_s)
-        if not heard.garbled:
-            break
-    return heard
+    tries = (_listen_at(port, baud, patience_s) for baud in bauds)
+    first = next(tries)
+    if first.legible or not first.after_boot:
+        return first
+    return next((heard for heard in tries if heard.legible), first)
 
 
 def _listen_at(port: str, baud: int, patience_s: float) -> Heard:
@@ -94,7 +101,7 @@ def _listen_at(port: str, baud: int, patience_s: float) -> Heard:
             now_s = time.monotonic() - opened_at
             if now_s > BOOT_S:
                 heard.after_boot = (heard.after_boot + chunk)[-MAX_LINE_BYTES:]
-            if size < MAX_BYTES and len(heard.lines) < MAX_LINES:
+            if not (full := size >= MAX_BYTES or len(heard.lines) >= MAX_LINES):
                 *lines, pending = (pending + chunk).split(b"\n")
                 heard.lines += lines
                 heard.times_s += [now_s] * len(lines)
@@ -102,10 +109,9 @@ def _listen_at(port: str, baud: int, patience_s: float) -> Heard:
             if now_s < judge_s:
                 continue
             judge_s = now_s + TURN_S
-            if heard.garbled and len(heard.after_boot) >= NOISE_BYTES:
+            if full or (heard.garbled and len(heard.after_boot) >= NOISE_BYTES):
                 return heard
             if (board := heard.board()) and len(heard.sample_times_s(board.config)) >= SAMPLES:
                 return heard
-            speaks = not heard.garbled and any(map(bytes.strip, heard.lines))
-            if now_s > BOOT_S + patience_s * (PATIENCES if speaks else 1):
+            if now_s > BOOT_S + patience_s * (PATIENCES if heard.legible else 1):
                 return heard

@@ -68,7 +68,7 @@ def _match_entry(heard: Heard, new: Board, old: list[Board]) -> bool:
             old[place] = board.changed(**port, **baud)
             say(f"{heard.port}: {entry.name}, which is set up already")
             return True
-    say(f"{heard.port}: {len(new.config.channels)} channels at {heard.baud} baud")
+    say(f"{heard.port}: at {heard.baud} baud, {listed(new.config.channels, 6)}")
     if known:
         say(f"  They replace {known.name}, whose keys do not fit these lines.")
         old[:] = [board for board in old if board.config is not known]

@@ -30,13 +30,13 @@ from enose.workbench.setup import chips, listening, values
 class Uart(SerialBoard):
     """A port that is set to another rate than the board's gets noise."""
 
-    def __init__(self, path, line, baud=termios.B115200):
+    def __init__(self, path, line, baud=termios.B115200, noise=b"\x00\x80\xf8x\xfe" * 4):
         super().__init__(path, line, rate_hz=50)
-        self.baud = baud
+        self.baud, self.noise = baud, noise
 
     def send(self, data):
         right = termios.tcgetattr(self._fds[0])[4] == self.baud
-        super().send(data if right else b"\x00\x80\xf8\x00\xfe" * 4)
+        super().send(data if right else self.noise)
 
 
 def mq2(count):
@@ -87,6 +87,12 @@ def test_a_sketch_at_9600_baud_is_found_and_nothing_is_sent_to_it(tmp_path, setu
     assert (device.port, device.baud, device.channels) == (str(board.path), 9600, ("LPG", "CO"))
     assert (status, board.received) == (0, b"")
     assert "2 of 2 channels read: LPG=12." in said
+
+
+def test_noise_that_looks_like_letters_is_no_sign_of_the_right_rate(tmp_path, setup, plug):
+    plug(Uart(tmp_path / "ttyACM0", bare, termios.B9600, noise=b"S"))
+    setup("--seconds", 0.5)
+    assert devices(tmp_path)[0].baud == 9600
 
 
 def test_twin_boards_get_names_of_their_own_and_our_sketch_its_checksum(tmp_path, setup, plug):
