@@ -27,7 +27,9 @@ from enose.formats.table.delimited import OWN_START, data_blocks, text_layout
 from enose.formats.table.layout import Layout
 
 # Each gives None for a text that is not of its form.
-_IMPORTERS = (bosch.read, edge_impulse.read, home_assistant.read, labview.read, pen3.read)
+_IMPORTERS = (bosch.read, edge_impulse.read, labview.read, pen3.read)
+# These tables have a row per value, whatever file holds them, and are folded into frames.
+_LONG_FORMS = (home_assistant, heater_steps)
 _BATCH_ROWS = 1024
 
 Batches = Iterator[Block | list[Row]]
@@ -56,7 +58,7 @@ def _from_text(source: Source) -> tuple[Layout, Batches] | None:
     check_lengths(source.head.rstrip("\0"), 1)
     notes: list[str] = []
     layout = text_layout(source.head, notes.append)
-    if table := capture.read(source, layout):
+    if not (layout and home_assistant.fits(layout)) and (table := capture.read(source, layout)):
         return _batched(table, options, note)
     if layout is None:
         _refuse_other_text(source)
@@ -64,7 +66,7 @@ def _from_text(source: Source) -> tuple[Layout, Batches] | None:
     for text in notes:
         note(text)
     blocks = _counted(data_blocks(source.blocks(), layout, note), source, layout.delimiter)
-    if heater_steps.fits(layout):
+    if any(form.fits(layout) for form in _LONG_FORMS):
         return _batched(
             Table(layout, chain.from_iterable(map(layout.data_rows, blocks))), options, note
         )
@@ -90,8 +92,9 @@ def _refuse_other_text(source: Source) -> None:
 
 
 def _batched(table: Table, options: LogOptions, note: Notify) -> tuple[Layout, Batches] | None:
-    if table.layout and heater_steps.fits(table.layout):
-        table = heater_steps.scans(table.layout, table.rows, options.chip, note)
+    for form in _LONG_FORMS:
+        if table.layout and form.fits(table.layout):
+            table = form.fold(table.layout, table.rows, options, note)
     if table.layout is None:
         return None
     return table.layout, iter(lambda: list(islice(table.rows, _BATCH_ROWS)), [])

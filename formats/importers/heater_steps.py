@@ -8,6 +8,7 @@ from enose.core.frame import scan_channels
 from enose.core.names import listed
 from enose.formats.faults import BadLog, shown
 from enose.formats.importers.table import Table, named_table
+from enose.formats.options import LogOptions
 from enose.formats.source import Notify
 from enose.formats.table import headings
 from enose.formats.table.blocks import Row
@@ -35,13 +36,13 @@ def fits(layout: Layout) -> bool:
     return steps <= _INDEXES.keys() and (len(steps) > 1 or "chip" in layout.names)
 
 
-def scans(layout: Layout, rows: Iterator[Row], chip: int | None, note: Notify) -> Table:
+def fold(layout: Layout, rows: Iterator[Row], options: LogOptions, note: Notify) -> Table:
     """A scan has the time and the other cells of its last step, and a label only if all agree."""
     step, gas, chips, status = (_find(layout, name) for name in (_STEP, _GAS, _CHIP, _STATUS))
     assert step is not None and gas is not None
     first = [row.cells for row in layout.ahead() if len(row.cells) >= len(layout.names)]
     if chips is not None:
-        wanted = _choose_chip({cells[chips] for cells in first}, chip, note)
+        wanted = _choose_chip({cells[chips] for cells in first}, options.chip, note)
         first = [cells for cells in first if cells[chips] == wanted]
         rows = (row for row in rows if row.cells[chips : chips + 1] == [wanted])
     count = 1 + max((_INDEXES.get(cells[step], 0) for cells in first), default=0)

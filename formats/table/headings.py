@@ -96,7 +96,7 @@ def is_dose(heading: str) -> bool:
 
 
 def why_no_channel(heading: str) -> str | None:
-    if is_time(heading) or {"time", "timestamp", "date"}.intersection(words(heading)):
+    if is_time(heading) or (_CLOCK - {"seconds", "minutes", "hours"}).intersection(words(heading)):
         return "a clock"
     if is_phase(heading) or is_label(heading):
         return "a flag"

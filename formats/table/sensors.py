@@ -59,13 +59,17 @@ def _ticks(layout: Layout, column: int) -> bool:
     return len(layout.rows) >= 10 and rises_evenly(layout, column, step=None)
 
 
+def _has_positions(layout: Layout) -> bool:
+    names = [name for name in layout.names if name and not headings.why_no_channel(name)]
+    return 1 < sum(map(headings.may_be_position, names)) < len(names)
+
+
 def _is_set(layout: Layout, column: int) -> bool:
     """Whether a concentration is held at a few levels. A measured one wanders or flickers."""
-    cells = (row.cells[column] for row in layout.ahead() if column < len(row.cells))
-    runs = [(cell, len(list(run))) for cell, run in groupby(cells)]
-    lengths = [length for _, length in runs]
-    levels = {cell for cell, _ in runs} - MISSING
-    if len(levels) > 20 or min(lengths[1:-1], default=3) < 3 or sum(lengths) < 4 * len(runs):
+    rows = [row.cells for row in layout.ahead() if column < len(row.cells)]
+    lengths = [len(list(run)) for _, run in groupby(cells[column] for cells in rows)]
+    levels = {cells[column] for cells in rows} - MISSING
+    if len(levels) > 20 or min(lengths[1:-1], default=3) < 3 or len(rows) < 3 * len(lengths):
         return False
     # In clean air, a sensor that prints whole ppm stays at 0.
     return headings.is_dose(layout.names[column]) or any(cell.strip("0.,") for cell in levels)
@@ -83,7 +87,7 @@ def why_no_sensor(layout: Layout, column: int) -> str | None:
         return "text"
     if headings.may_be_counter(name) and rises_evenly(layout, column):
         return "a row number"
-    if headings.may_be_position(name) and sum(map(headings.may_be_position, layout.names)) > 1:
+    if headings.may_be_position(name) and _has_positions(layout):
         return "a position"
     if headings.may_be_dose(name) and _is_set(layout, column):
         return "a set concentration"
