@@ -9,13 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
+
 from enose.formats.faults import BadLog
 from enose.formats.options import LogOptions
 from enose.formats.table.blocks import Block
 
 MAX_LINE_LENGTH = 65_536
 MAX_GAP_LENGTH = 32 << 20  # of lines with no data; a spreadsheet may save a million empty rows
-BLOCK_LENGTH = 1 << 17  # its numbers still fit the processor's cache
+BLOCK_LENGTH = 1 << 18  # its numbers still fit the processor's cache
 
 Notify = Callable[[str], None]
 
@@ -48,9 +50,8 @@ class Source:
             if tail.endswith("\0") and self._only_nuls_follow():
                 tail = tail.rstrip("\0") + "\0"
             check_lengths(text + tail, line)
-            block = Block(line, text, tail)
-            yield block
-            line += len(block.lines)
+            yield Block(line, text, tail)
+            line += _count_lines(text)
 
     def _whole_lines(self) -> str:
         file = self._text
@@ -86,6 +87,12 @@ def as_text(file: io.BufferedReader) -> Iterator[TextIO]:
         raise BadLog("the gzip data is damaged or cut short; copy it again") from None
     except UnicodeError:
         raise BadLog("the UTF-16 text is damaged or cut short; copy it again") from None
+
+
+def _count_lines(text: str) -> int:
+    """Several times as fast as str.count."""
+    chars = np.frombuffer(text.encode(errors="surrogateescape"), np.uint8)
+    return int(np.count_nonzero(chars == ord("\n")))
 
 
 def check_lengths(text: str, first_line: int) -> None:

@@ -4,8 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from enose.formats.faults import BadLog
@@ -21,13 +19,12 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-@dataclass
-class Block:
+class Block(NamedTuple):
     first_line: int
     text: str  # whole lines
     tail: str = ""  # what follows the file's last line end; a run of NULs is cut to one
 
-    @cached_property
+    @property
     def lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
 

@@ -2,10 +2,9 @@
 
 import math
 import re
-import struct
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +19,7 @@ _PLAIN = {
     mark: re.compile(rf"[+-]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?", re.ASCII)
     for mark in ".,"
 }
+_PLAIN_COLUMN = {mark: re.compile(rf"[-+0-9eE \x00{mark}]*+") for mark in ".,"}
 _GROUPED = {
     mark: re.compile(
         rf"[+-]?[1-9]\d{{0,2}}([{group} '’\xa0\u202f]\d{{3}})+([{mark}]\d*)?", re.ASCII
@@ -28,9 +28,6 @@ _GROUPED = {
 }
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MARK_FLAG = "say which the decimal mark is, with --decimal point or --decimal comma"
-_ROW_END = -7_070_707
-_decode_full = msgspec.json.Decoder(list[float]).decode
-_decode_gappy = msgspec.json.Decoder(list[float | None]).decode
 
 
 def _fits(cell: str, mark: str) -> bool:
@@ -49,27 +46,13 @@ class Numerals:
         self.mark = mark
         self._stated = stated
 
-    def parse_plain(
-        self, rows: Sequence[str], width: int = 1, delimiter: str = "\0"
-    ) -> NDArray[np.float64] | None:
-        """Rows × width numbers. None unless each row has so many cells, all plain or empty.
-
-        Plain numbers are JSON's, whose decoder rounds exactly and outruns the CSV libraries.
-        """
-        # To count each row's cells would take as long as to decode them, so a number ends each.
-        end = f"{delimiter}{_ROW_END}"
-        text = (end + delimiter).join([f"[{rows[0]}", *rows[1:], "0]"])
-        if delimiter != ",":
-            if ("," if self.mark == "." else ".") in text:
-                return None
-            text = text.replace(",", ".").replace(delimiter, ",")
-        elif self.mark == "," and "." in text:
-            return None
-        try:
-            matrix = _decode(text)[:-1].reshape(len(rows), width + 1)
-        except (msgspec.DecodeError, ValueError):
-            return None
-        return matrix[:, :-1] if (matrix[:, -1] == _ROW_END).all() else None
+    def parse_plain(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
+        """A column at once, if it has no gap, no word and no thousands mark."""
+        text = "\0".join(cells)
+        if _PLAIN_COLUMN[self.mark].fullmatch(text):
+            with suppress(ValueError):
+                return np.fromiter(map(float, text.replace(",", ".").split("\0")), np.float64)
+        return None
 
     def parse(self, cell: str) -> float:
         """The number, or NaN for a missing one. Raises ValueError."""
@@ -90,16 +73,6 @@ class Numerals:
                 f"use one mark throughout, or {_MARK_FLAG}"
             )
         raise ValueError(f"{shown(cell)} is not a number; correct it, or leave the cell empty")
-
-
-def _decode(text: str) -> NDArray[np.float64]:
-    try:
-        numbers = _decode_full(text)
-        return np.frombuffer(struct.Struct(f"{len(numbers)}d").pack(*numbers))
-    except msgspec.DecodeError:
-        text = text.replace("[,", "[null,").replace(",,", ",null,").replace(",,", ",null,")
-        text = text.replace("nan", "null") if "a" in text else text
-        return np.fromiter(_decode_gappy(text), np.float64)
 
 
 def find_mark(cells: Iterable[tuple[int, int, str]], delimiter: str) -> str:

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import chain, groupby, repeat
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from enose.formats.faults import BadLog, BadRow
 from enose.formats.names import from_cell
@@ -20,9 +19,7 @@ from enose.formats.table.columns import choose_columns
 from enose.formats.table.labels import MAX_LABELS, MAX_SAMPLES, Labeller, Spellings
 from enose.formats.table.layout import Layout
 from enose.formats.table.numerals import Numerals, find_mark, is_number
-
-Cells = dict[int, Sequence[str]]  # by column
-Numbers = NDArray[np.float64]
+from enose.formats.table.plain import Cells, Numbers, cut_plain
 
 
 class Parser:
@@ -60,42 +57,22 @@ class Parser:
         self._min_width = 1 + max(
             [last_used, *(column for column in rest if any(map(is_number, layout.cells(column))))]
         )
-        ordered = enumerate(sorted(self._numeric))
-        runs = ([column for _, column in run] for _, run in groupby(ordered, lambda p: p[1] - p[0]))
-        self._run = max(runs, key=len)  # the most neighbours that all hold numbers
+        self._numeric.sort()
 
     def parse(self, batch: Block | list[Row]) -> Recording | None:
         """None if there are no rows."""
         if isinstance(batch, Block):
-            if plain := self._cut_plain(batch):
-                return self._recording(*plain, range(batch.first_line, 1 << 62))
+            layout, mark = self._layout, self._numerals.mark
+            if plain := cut_plain(batch.text, layout.delimiter, mark, set(self._numeric)):
+                numbers, cells = plain
+                width = len(cells) + len(self._numeric)
+                beyond = (any(cells[column]) for column in range(len(layout.names), width))
+                if width >= self._min_width and not any(beyond):
+                    return self._recording(cells, numbers, range(batch.first_line, 1 << 62))
             batch = list(self._layout.data_rows(batch))
         if not batch:
             return None
         return self._recording(self._cut_rows(batch), None, [row.line for row in batch])
-
-    def _cut_plain(self, block: Block) -> tuple[Cells, Numbers] | None:
-        """The quick way, which never cuts the run of numbers into cells. None for any oddity."""
-        delimiter, lines = self._layout.delimiter, block.lines
-        if '"' in block.text or "#" in block.text:
-            return None
-        if delimiter == " " and any(spare in "\n" + block.text for spare in ("\n ", "  ", " \n")):
-            return None
-        first, last = self._run[0], self._run[-1]
-        width = lines[0].count(delimiter) + 1
-        if width < self._min_width or not (left := _cut(str.split, lines, delimiter, first)):
-            return None
-        if not (right := _cut(str.rsplit, left.pop(), delimiter, width - 1 - last)):
-            return None
-        matrix = self._numerals.parse_plain(right.pop(0), len(self._run), delimiter)
-        cells: Cells = dict(chain(enumerate(left), enumerate(right, last + 1)))
-        if matrix is None or any(any(cells[c]) for c in range(len(self._layout.names), width)):
-            return None
-        # A row with nothing in it is no frame.
-        for row in np.flatnonzero(np.isnan(matrix[:, 0])).tolist():
-            if not lines[row].replace(delimiter, "").strip():
-                return None
-        return cells, matrix
 
     def _cut_rows(self, rows: list[Row]) -> Cells:
         width = len(self._layout.names)
@@ -109,23 +86,22 @@ class Parser:
                 )
         return dict(enumerate(zip(*(row.cells for row in rows), strict=False)))
 
-    def _recording(self, cells: Cells, run: Numbers | None, lines: Sequence[int]) -> Recording:
+    def _recording(self, cells: Cells, matrix: Numbers | None, lines: Sequence[int]) -> Recording:
         try:
-            return self._assemble(cells, run)
+            if matrix is None:
+                matrix = np.stack([self._numbers(cells, c) for c in self._numeric], axis=1)
+            return self._assemble(cells, matrix)
         except BadRow as error:
             raise BadLog(str(error), lines[error.row], error.column) from None
 
-    def _assemble(self, cells: Cells, run: Numbers | None) -> Recording:
+    def _numbers(self, cells: Cells, column: int) -> Numbers:
+        plain = self._numerals.parse_plain(cells[column])
+        return _each(self._numerals.parse, cells, column) if plain is None else plain
+
+    def _assemble(self, cells: Cells, matrix: Numbers) -> Recording:
         columns, calendar = self._columns, self._clock.calendar
-        numbers = {} if run is None else dict(zip(self._run, run.T, strict=True))
-        for column in sorted(set(self._numeric) - numbers.keys()):
-            plain = self._numerals.parse_plain(cells[column])
-            slow = self._numerals.parse
-            numbers[column] = _each(slow, cells, column) if plain is None else plain[:, 0]
-        if run is not None and self._run == columns.channels:
-            values = run.copy()
-        else:
-            values = np.stack([numbers[column] for column in columns.channels], axis=1)
+        numbers = dict(zip(self._numeric, matrix.T, strict=True))
+        values = matrix.take([self._numeric.index(column) for column in columns.channels], axis=1)
         self._artefacts.mend(values)
         if columns.time is None:
             times = np.full(len(values), math.nan)
@@ -155,18 +131,6 @@ class Parser:
             tuple(self._samples.names),
             amounts,
         )
-
-
-def _cut(
-    split: Callable[[str, str, int], list[str]], lines: list[str], delimiter: str, cuts: int
-) -> list[list[str]]:
-    """The columns that so many cuts make of each line. Empty if a line is too short for that."""
-    if not cuts:
-        return [lines]
-    pieces = list(chain.from_iterable(map(split, lines, repeat(delimiter), repeat(cuts))))
-    if len(pieces) < len(lines) * (cuts + 1):
-        return []
-    return [pieces[column :: cuts + 1] for column in range(cuts + 1)]
 
 
 def _each(read: Callable[[str], float], cells: Cells, column: int) -> Numbers:

@@ -19,7 +19,6 @@ from tool_logs import (
 )
 
 from enose.core.errors import UserError
-from enose.formats.table.parser import Parser
 from enose.lab.tables import as_recordings, as_table
 
 SEEDS = [
@@ -91,7 +90,7 @@ def check_log(folder, content, options):
         return [f"{c:z.14g}" if isinstance(c, float) else c for r in rows_of(recording) for c in r]
 
     quick = outcome()
-    with patch.object(Parser, "_cut_plain", return_value=None):
+    with patch("enose.formats.table.parser.cut_plain", return_value=None):
         careful = outcome()
     assert quick == careful
 
