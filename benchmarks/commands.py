@@ -16,10 +16,10 @@ def logs(inputs):
         [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", log],
         classify,
         [*classify, "--json"],
-        [ENOSE, "convert", log, "-o", inputs.folder / "converted.csv"],
+        [ENOSE, "convert", log, "-o", inputs.folder / "converted.csv", "--force"],
     )
     beside = ("`pandas.read_csv`", read.seconds, "s")
-    yield Row("`classify`, 1,000,000 rows", episodes.seconds, *beside, target=3)
+    yield Row("`classify`, 1,000,000 rows", episodes.seconds, *beside, target=2)
     yield Row("`classify --json`", readings.seconds, *beside, target=3)
     yield Row("`convert`, 1,000,000 rows", convert.seconds, *beside)
 

@@ -25,6 +25,7 @@ BENCHMARKS = {
     "cpu": "both_boards:cpu",
     "rates": "live:rates",
     "logs": "commands:logs",
+    "importers": "importers:importers",
     "train": "commands:training",
     "teach": "teaching:teaching",
     "replay": "commands:replay",

@@ -1,4 +1,4 @@
-"""Importing numba and pandas quickly."""
+"""Importing large libraries quickly."""
 
 import gc
 from collections.abc import Iterator

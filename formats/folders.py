@@ -1,7 +1,7 @@
 """Finding the logs in a folder, and naming every file that is passed over."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,33 +27,29 @@ def logs_in(
         elif path.suffix != LABEL_SUFFIX or not path.with_suffix(".bmerawdata").exists():
             files.append(path)
     logs = {path for path in files if _LOG_NAME.fullmatch(path.name)}
-    usual: tuple[str, ...] = ()
-    if logs and len(logs) < len(files):
+    tried = {}
+    for path in (path for path in files if path not in logs):
+        try:
+            if not path.is_file():
+                raise UserError("no regular file")
+            tried[path] = channels_of(path)
+        except UserError as error:
+            reason = str(error).removeprefix(str(path)).lstrip(",: ")
+            passed_over[f"not readable as a log ({reason})"].append(str(path))
+    # A page of notes may hold a few numbers too.
+    counts = Counter(tried.values())
+    usual = max(counts, key=lambda channels: (counts[channels], len(channels)), default=())
+    if logs and tried:
         with suppress(UserError):
             usual = channels_of(min(logs))
-    for path in files:
-        if path not in logs:
-            if reason := _why_no_log(path, channels_of, usual):
-                passed_over[reason].append(str(path))
-            else:
-                logs.add(path)
+    for path, channels in tried.items():
+        if max(match_channels(usual, channels).columns) >= 0:
+            logs.add(path)
+        else:
+            passed_over["it has none of the other logs' channels"].append(str(path))
     for reason, names in passed_over.items():
         warn(f"passed over {listed(names, len(names))}: {reason}")
     return [path for path in files if path in logs]
-
-
-def _why_no_log(
-    path: Path, channels_of: Callable[[Path], tuple[str, ...]], usual: tuple[str, ...]
-) -> str | None:
-    if not path.is_file():
-        return "it is no regular file"
-    try:
-        channels = channels_of(path)
-    except UserError as error:
-        return str(error).removeprefix(str(path)).lstrip(",: ")
-    if usual and max(match_channels(usual, channels).columns) < 0:
-        return "it has none of the other logs' channels"
-    return None
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:

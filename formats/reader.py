@@ -12,7 +12,7 @@ from enose.core.errors import UserError
 from enose.core.names import listed, match_channels
 from enose.formats.faults import BadLog, EmptyLog
 from enose.formats.folders import logs_in
-from enose.formats.importers import open_table
+from enose.formats.opening import open_table
 from enose.formats.options import LogOptions
 from enose.formats.recording import Recording
 from enose.formats.source import Notify as Notify

@@ -1,11 +1,12 @@
 """What a serial monitor saved of a board's output. The live driver's grammar reads it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
 from enose.formats.importers.table import Table, named_table, numbered_lines
-from enose.formats.lines.grammar import NO_VALUE, BadLine, Grammar, PartOfSample, number_in
+from enose.formats.lines.grammar import NO_VALUE, BadLine, Grammar, PartOfSample, Shape, number_in
 from enose.formats.lines.learning import Printout, learn_printout
 from enose.formats.source import Source
 from enose.formats.table import headings
@@ -14,9 +15,10 @@ from enose.formats.table.layout import Layout, count_data
 from enose.formats.table.numerals import MISSING, is_number
 
 HEAD_LINES = 600
-# The Arduino IDE writes `T -> `, PlatformIO `T > `, and Tera Term and minicom `[T] `.
+# The Arduino IDE writes `T -> `, PlatformIO `T > `, Tera Term and minicom `[T] `, and some just T.
 _STAMP = re.compile(
-    r"\[?(?P<time>(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:\.\d+)?)(?:(?P<mark>\]| -?>) ?|[ \t])"
+    r"\[?(?P<time>(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d)(?:[.:](?P<fraction>\d+))?"
+    r"(?:(?P<mark>\]| -?>|: | - (?=\w)) ?|[ \t](?P<list>(?=[-\d]+(?:\.\d+,|, |,[-\d.]+,)))?)"
 )
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _WORDED_LINE = re.compile(r"\n([^\d\s#+\-.,;|\"][^\n]*)")
@@ -30,7 +32,9 @@ def read(source: Source, table: Layout | None) -> Table | None:
     lines = source.head.split("\n", HEAD_LINES)[:HEAD_LINES]
     stamps = [stamp for stamp in map(_STAMP.match, lines) if stamp]
     stamped = 2 * len(stamps) > sum(map(bool, lines))
-    from_monitor = "PuTTY log" in lines[0] or (stamped and any(s["mark"] for s in stamps))
+    from_monitor = "PuTTY log" in lines[0] or (
+        stamped and 2 * sum(map(_is_a_monitors, stamps)) > len(stamps)
+    )
     may_be_bare = from_monitor or not table or _may_be_bare(source, table)
     if table and not may_be_bare and _is_all_numbers(table):
         return None
@@ -39,23 +43,26 @@ def read(source: Source, table: Layout | None) -> Table | None:
     if printout is None:
         return None
     shape, names = printout.shape, list(printout.names)
-    if not (from_monitor or shape.keys or shape.checksum or shape.prefix.endswith((*":=>",))):
-        if not may_be_bare or stamped:
-            return None
-        if table and not shape.prefix and count_data(table.rows[-1]) > shape.fields:
-            return None
-        if table and table.delimiter == " " and re.search(r"\d,\d", lines[table.rows[-1].line - 1]):
-            return None  # decimal commas
+    from_board = shape.keys or shape.checksum or shape.prefix.endswith((":", "=", ">"))
+    if not (from_monitor or from_board) and (
+        stamped or not may_be_bare or (table and _is_cut_otherwise(table, shape, lines))
+    ):
+        return None
     if (
         table
-        and len(table.names) == len(names)
-        and not (shape.keys or stamped)
         and _is_timed(table)
+        and len(table.names) == len(names)
+        and not (from_board or stamped)
     ):
         names = list(table.names)
     if stamped:
         names = [*("board's time" if name.casefold() == "time" else name for name in names), "time"]
     return named_table(names, _rows(source, printout, stamped), decimal=None, restarts=True)
+
+
+def _is_a_monitors(stamp: re.Match[str]) -> bool:
+    """A table may start its rows with a time too, but goes on with the same delimiter."""
+    return bool(stamp["mark"]) or stamp["list"] is not None
 
 
 def _is_timed(table: Layout) -> bool:
@@ -67,13 +74,27 @@ def _is_all_numbers(table: Layout) -> bool:
     return bool(table.header) and 2 * count_data(row) > sum(map(bool, row.cells))
 
 
+def _is_cut_otherwise(table: Layout, shape: Shape, lines: list[str]) -> bool:
+    """Whether a table's rules find decimal commas, or that the prefix is one label of several."""
+    last = table.rows[-1]
+    if shape.prefix:
+        alike = (row for row in table.ahead() if len(row.cells) == len(last.cells))
+        words = Counter(row.cells[0] for row in alike if row.cells[0][:1].isalpha())
+        return sum(count > 2 for count in words.values()) > 1
+    commas = table.delimiter == " " and re.search(r"\d,\d", lines[last.line - 1])
+    return bool(commas) or count_data(last) > shape.fields
+
+
 def _may_be_bare(source: Source, table: Layout) -> bool:
     """Whether rows of bare numbers have a board's messages among them, or nothing of a table."""
     if any(map(headings.is_label, table.names)):
         return False
-    if not re.search(r"\.[ct]sv(\.gz)?$", source.path.name.lower()) and not _is_timed(table):
+    named_as_table = re.search(r"\.[ct]sv(\.gz)?$", source.path.name.lower())
+    if not (named_as_table or _is_timed(table) or table.units):
         return True
-    below = source.head.split("\n", table.rows[0].line - 1)[-1]
+    if count_data(table.rows[-1]) > len(table.names) and not _is_timed(table):
+        return True  # its header is a line of a banner
+    below = "\n" + source.head.split("\n", table.rows[0].line - 1)[-1]
     worded = Block(1, "\n".join(_WORDED_LINE.findall(below)[:HEAD_LINES]))
     rows = table.data_rows(worded, strict=False)
     return any(not count_data(row) and not MISSING.issuperset(row.cells) for row in rows)
@@ -82,7 +103,8 @@ def _may_be_bare(source: Source, table: Layout) -> bool:
 def _unstamped(line: str, stamped: bool) -> tuple[str, bytes]:
     stamp = _STAMP.match(line) if stamped else None
     body = _COLOURS.sub("", line[stamp.end() :] if stamp else line)
-    return stamp["time"] if stamp else "", body.encode(errors="surrogateescape")
+    time = f"{stamp['time']}.{stamp['fraction'] or 0}" if stamp else ""
+    return time, body.encode(errors="surrogateescape")
 
 
 def _seconds(time: str) -> float:

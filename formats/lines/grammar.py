@@ -84,6 +84,8 @@ def split_pairs(line: bytes) -> list[tuple[bytes, bytes]]:
                 key = key[unit.end() :]
             if key:
                 pairs.append((key, value))
+            elif place and value and pairs and pairs[-1][1][:1].isalpha():
+                pairs[-1] = (pairs[-1][1], value)  # a tag came first, as in `gas: mq2=412`
             elif _LOOSE_NUMBER.search(rest):
                 raise BadLine("a number has no key")
             elif place and pairs and pairs[-1][1].isalpha() and not number_in(pairs[-1][1]):

@@ -96,7 +96,8 @@ def _ticks(column: Sequence[bytes]) -> bool:
 def _pairs(line: bytes) -> dict[str, bytes]:
     """A line's pairs, less those whose key could not be a name."""
     try:
-        pairs = {key.decode(): value for key, value in split_pairs(line) if value}
+        found = split_pairs(line)
+        pairs = {key.decode(): value for key, value in found if value or key.lower() == b"label"}
     except (BadLine, UnicodeDecodeError):
         return {}
     return {key: value for key, value in pairs.items() if _KEY.fullmatch(key) and key.isprintable()}

@@ -57,7 +57,9 @@ class Clock:
         else:
             self._check_numbers(layout, cells)
             heading = layout.names[columns.time]
-            unit = options.time_unit or headings.time_unit(heading) or layout.time_unit
+            below = "".join(layout.units.cells[columns.time :][:1]) if layout.units else ""
+            unit = options.time_unit or headings.time_unit(f"{heading} {below}")
+            self._restarts |= headings.is_uptime(heading)
             self._unit_s = SECONDS_PER_UNIT[unit or _find_unit(heading, cells, numerals, note)]
             with suppress(ValueError, IndexError):
                 self._is_serial = unit == "d" and _is_serial_day(numerals.parse(cells[0]))

@@ -1,12 +1,13 @@
 """Finding the table in a text: its delimiter, and the lines that hold its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
 from enose.formats.faults import BadLog
 from enose.formats.names import NOT_TEXT
+from enose.formats.source import Source
 from enose.formats.table.blocks import Block, untorn
 from enose.formats.table.layout import HEAD_LINES, Layout, count_data, find_layout
 
@@ -37,13 +38,11 @@ def text_layout(head: str, note: Callable[[str], None]) -> Layout | None:
     )
 
 
-def data_blocks(
-    blocks: Iterable[Block], layout: Layout, note: Callable[[str], None]
-) -> Iterator[Block]:
+def data_blocks(source: Source, layout: Layout) -> Iterator[Block]:
     """The lines from the first row of data on."""
 
     def below_header() -> Iterator[Block]:
-        for block in blocks:
+        for block in source.blocks():
             if (place := block.text.find("\0")) >= 0:
                 raise BadLog(
                     f"NUL bytes; if a power cut left them, delete the line; if not, {NOT_TEXT}",
@@ -53,10 +52,15 @@ def data_blocks(
                 lines = block.text.split("\n", above)
                 block = Block(block.first_line + len(lines) - 1, lines[-1], block.tail)
             if "#" in block.text and re.search(r"(?m)^#(?!N/A|[A-Z/0]+[!?])", block.text):
-                note("skipped the lines that start with #, as comments")
+                source.note("skipped the lines that start with #, as comments")
+            if filled.search(block.text):
+                source.found_data()
+            elif not block.tail:
+                continue
             yield block
 
-    return untorn(below_header(), lambda block: layout.data_rows(block, strict=False), note)
+    filled = re.compile(rf"(?m)^[ {layout.delimiter}]*+[^#\s]")
+    return untorn(below_header(), lambda block: layout.data_rows(block, strict=False), source.note)
 
 
 def _find_delimiter(lines: list[str]) -> str:

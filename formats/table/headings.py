@@ -62,6 +62,10 @@ def is_time(heading: str) -> bool:
     return (short or bool(found & _CLOCK)) and found <= _CLOCK | _BESIDE_CLOCK
 
 
+def is_uptime(heading: str) -> bool:
+    return bool({"millis", "micros", "uptime"}.intersection(words(heading)))
+
+
 def may_be_time(heading: str) -> bool:
     """A name that a thermometer or a sensor could have as well."""
     return heading.casefold() in ("t", "ts", "ms", "sec", "secs")

@@ -22,7 +22,7 @@ class Layout:
     ahead: Callable[[], Iterable[Row]]  # those and many more, for the rare question that needs them
     header: Row | None = None
     title: str = ""
-    time_unit: str | None = None  # from a row of units
+    units: Row | None = None
     delimiter: str = ""  # of a text
     decimal: str | None = None  # the mark, where the form settles it
     spare: Collection[str] = ()  # columns that the form knows to be no gas sensors
@@ -59,13 +59,10 @@ def find_layout(rows: list[Row], note: Callable[[str], None]) -> Layout | None:
     title = rows[: start - 1 if header else start]
     names = _names(header) if header else []
     data = [row for row in rows[start:] if not _is_aside(row, header)]
-    unit = None
+    units = None
     if len(data) > 1 and header and _is_units(data[0], data[1]):
-        below = zip(names, data[0].cells, strict=False)
-        unit = next(
-            (headings.time_unit(cell) for name, cell in below if headings.is_time(name)), None
-        )
-        note(f"skipped line {data.pop(0).line}, which looks like a row of units")
+        units = data.pop(0)
+        note(f"skipped line {units.line}, which looks like a row of units")
     if not data:
         return None
     if title:
@@ -74,7 +71,7 @@ def find_layout(rows: list[Row], note: Callable[[str], None]) -> Layout | None:
         note(f"dropped line {data.pop(0).line}, a torn first row")
     names = names or [""] * statistics.mode(len(row.cells) for row in data)
     text = " ".join(cell for row in title for cell in row.cells)
-    return Layout(names, data, lambda: ahead[rows.index(data[0]) :], header, text, unit)
+    return Layout(names, data, lambda: ahead[rows.index(data[0]) :], header, text, units)
 
 
 def count_data(row: Row) -> int:

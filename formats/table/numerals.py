@@ -49,7 +49,7 @@ class Numerals:
     def parse_plain(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
         """A column at once, if it has no gap, no word and no thousands mark."""
         text = "\0".join(cells)
-        if _PLAIN_COLUMN[self.mark].fullmatch(text):
+        if _PLAIN_COLUMN[self.mark].fullmatch(text) and text.count("\0") < len(cells):
             with suppress(ValueError):
                 return np.fromiter(map(float, text.replace(",", ".").split("\0")), np.float64)
         return None

@@ -55,8 +55,10 @@ def is_text(layout: Layout, column: int) -> bool:
 
 
 def _ticks(layout: Layout, column: int) -> bool:
-    """T is also a thermometer, which may rise evenly for a few rows."""
-    return len(layout.rows) >= 10 and rises_evenly(layout, column, step=None)
+    """T is also a thermometer and MS1100 a sensor, which may rise evenly for a few rows."""
+    name = layout.names[column]
+    timed = headings.may_be_time(name) or headings.time_unit(name) in ("ms", "us")
+    return timed and len(layout.rows) >= 8 and rises_evenly(layout, column, step=None)
 
 
 def _has_positions(layout: Layout) -> bool:
@@ -81,7 +83,7 @@ def why_no_sensor(layout: Layout, column: int) -> str | None:
         return "no gas sensor"
     if reason := headings.why_no_channel(name):
         return reason
-    if is_wall_clock(layout, column) or (headings.may_be_time(name) and _ticks(layout, column)):
+    if is_wall_clock(layout, column) or _ticks(layout, column):
         return "a clock"
     if is_text(layout, column):
         return "text"

@@ -34,8 +34,16 @@ def test_each_file_that_is_passed_over_is_named_with_the_reason(tmp_path):
     logs, warnings = found(tmp_path)
     assert logs == ["1.csv"]
     assert all(name in warnings for name in [*others, ".old"])
-    assert "capture.txt: no column is named time" in warnings
+    assert "capture.txt: not readable as a log (no column is named time" in warnings
     assert found(tmp_path, rate_hz=1)[0] == ["1.csv", "capture.txt"]
+
+
+def test_a_note_among_captures_is_no_log(tmp_path):
+    for name in ("a.txt", "b.txt"):
+        write(tmp_path, "CO: 1\nCO: 2\n", name)
+    write(tmp_path, "Heated for 2 days\n", "README")
+    logs, warnings = found(tmp_path, rate_hz=1)
+    assert logs == ["a.txt", "b.txt"] and "README" in warnings
 
 
 def test_a_kits_label_file_belongs_to_its_log(tmp_path):

@@ -16,6 +16,7 @@ PRINTS = {
     "the plotter's keys": "LPG:{a},CO:{b}",
     "keys and units": "LPG: {a} ppm   CO: {b}ppm",
     "keys with a counter": "count={n},LPG={a},CO={b}",
+    "a tag": "gas: LPG={a} CO={b}",
     "words": "LPG {a} ppm, CO is {b}",
     "a sensor a line": "LPG = {a} ppm\r\nCO = {b} ppm\r\n----------\r\n",
     "JSON": '{{"LPG": {a}, "CO": {b}}}',
@@ -48,6 +49,23 @@ def test_a_monitors_stamps_are_the_times_and_two_values_are_not_one(tmp_path):
     assert "lines with no sample: 2, such as line 4" in notes
 
 
+@pytest.mark.parametrize("stamp", ["09:00:0{}:250 -> ", "09:00:0{}.250 > ", "09:00:0{}.250\t"])
+def test_other_monitors_stamp_otherwise(tmp_path, stamp):
+    text = "".join(stamp.format(second) + "5,7,9\n" for second in range(3))
+    assert rows_of(read(tmp_path, text)[0])[-1] == (32402.25, "", 5, 7, 9)
+
+
+@pytest.mark.parametrize("start", ["load:0x3fff,len:12\nReady\n", "12,97\nmq2,mq3,mq4\n"])
+def test_a_capture_named_csv_may_start_with_a_banner_or_a_torn_line(tmp_path, start):
+    recording, _ = read(tmp_path, start + "5,7,9\n" * 6, rate_hz=1)
+    assert recording.values.tolist() == [[5, 7, 9]] * 6
+
+
+def test_a_first_label_is_no_prefix(tmp_path):
+    text = "air,5,7\n" * 700 + "tea,6,8\n" * 5
+    assert labels_of(read(tmp_path, text, "a.txt", rate_hz=1, label_column="1")[0])[-1] == "tea"
+
+
 def test_torn_lines_are_skipped_and_counted(tmp_path):
     text = "7,15\nmq2,mq3,mq4\n" + "100,200,300\n" * 5 + "100,2100,200,300\n1x0,200,300\n100,200,3"
     recording, notes = read(tmp_path, text, "log.txt", rate_hz=1)
@@ -64,9 +82,9 @@ def test_time_runs_on_when_a_reset_starts_the_boards_clock_again(tmp_path):
 
 
 def test_a_board_may_print_the_label(tmp_path):
-    text = "a: 1 b: 2 label: air\n" * 2 + "a: 3 b: nan label: green tea\n"
+    text = "a: 1 b: 2 label:\n" * 5 + "a: 1 b: 2 label: air\na: 3 b: nan label: green tea\n"
     recording, _ = read(tmp_path, text, rate_hz=1)
-    assert labels_of(recording) == ["air", "air", "green tea"]
+    assert labels_of(recording) == [""] * 5 + ["air", "green tea"]
     assert rows_of(recording)[-1][2:] == (3, None)
 
 
