@@ -79,7 +79,9 @@ def check_lines(folder, seed):
     keys, samples = rng.choice(LINE_FORMATS)
     lines = []
     for count in range(LINES_PER_CASE):
-        line = mutated(rng, rng.choice(samples).replace(",N", f",{count}").encode())
+        line = rng.choice(samples).replace(",N", f",{count}").encode()
+        # Until a whole line has come, two halves may make one sample, as with a sensor a line.
+        line = mutated(rng, line) if count else line
         line = line.replace(b":N", b":%d" % count).replace(b" N", b" %d" % count)
         if keys.get("checksum"):  # damage before the checksum, too, or little would get past it
             line = mutated(rng, line + b"*" + checksum(line)) if count % 2 else line
