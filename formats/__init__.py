@@ -1,1 +1,4 @@
-"""Reading and writing logs."""
+"""Reading and writing logs.
+
+reader ► opening ► source (text) ► importers/ or table/delimited (rows) ► table/parser ► Recording
+"""

@@ -78,7 +78,7 @@ def _refuse_other_text(source: Source) -> None:
         raise BadLog(f"no log of a known form; if it is a table, {NOT_TEXT}")
     block = next(source.blocks(), Block(1, ""))
     lines = [line for line in block.lines if line.strip(",;\t ")]
-    if lines and not block.tail and not any("time" in line.casefold() for line in lines):
+    if len(lines) > 1 and not block.tail and not any("time" in line.casefold() for line in lines):
         raise BadLog("found no rows of numbers; a log is CSV text: time,label,CHANNEL,...")
 
 

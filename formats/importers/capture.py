@@ -32,9 +32,8 @@ def read(source: Source, table: Layout | None) -> Table | None:
     lines = source.head.split("\n", HEAD_LINES)[:HEAD_LINES]
     stamps = [stamp for stamp in map(_STAMP.match, lines) if stamp]
     stamped = 2 * len(stamps) > sum(map(bool, lines))
-    from_monitor = "PuTTY log" in lines[0] or (
-        stamped and 2 * sum(map(_is_a_monitors, stamps)) > len(stamps)
-    )
+    marked = stamped and 2 * sum(map(_is_a_monitors, stamps)) > len(stamps)
+    from_monitor = marked or "PuTTY log" in lines[0]
     may_be_bare = from_monitor or not table or _may_be_bare(source, table)
     if table and not may_be_bare and _is_all_numbers(table):
         return None
@@ -48,13 +47,8 @@ def read(source: Source, table: Layout | None) -> Table | None:
         stamped or not may_be_bare or (table and _is_cut_otherwise(table, shape, lines))
     ):
         return None
-    if (
-        table
-        and _is_timed(table)
-        and len(table.names) == len(names)
-        and not (from_board or stamped)
-    ):
-        names = list(table.names)
+    if table and _is_timed(table) and not (from_board or stamped):  # its header may be over units
+        names = list(table.names) if len(table.names) == len(names) else names
     if stamped:
         names = [*("board's time" if name.casefold() == "time" else name for name in names), "time"]
     return named_table(names, _rows(source, printout, stamped), decimal=None, restarts=True)

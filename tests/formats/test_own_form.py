@@ -87,6 +87,7 @@ def test_a_broken_row_is_named_by_file_line_and_column(tmp_path, row, message):
     [
         ("", "no rows of data"),
         ("time,label,a\n", "no rows of data"),
+        ("NO2,CO,VOC\n", "no rows of data"),
         ("Dear all,\nthe log follows.\n", "no rows of numbers"),
         ("time,label\n0,air\n", "no column of sensor values"),
         ("time,label,a,A\n0,air,1,2\n", "line 1, column 4 ('A'): column 3 has this name too"),

@@ -69,8 +69,10 @@ def assert_clear(error):
     assert len(lines) <= 2 and all(map(str.isprintable, lines)), f"unclear message {error!r:.300}"
 
 
-def _lines_counted(status):
-    return status["samples"] + status["skipped_lines"]
+def _lines_counted(rig):
+    """A sample may have come in parts, as with a sensor a line."""
+    status, (board,) = rig.status(), rig.rig._devices
+    return status["samples"] + status["skipped_lines"] + board._parser.grammar.block.used_parts
 
 
 def check_lines(folder, seed):
@@ -79,9 +81,7 @@ def check_lines(folder, seed):
     keys, samples = rng.choice(LINE_FORMATS)
     lines = []
     for count in range(LINES_PER_CASE):
-        line = rng.choice(samples).replace(",N", f",{count}").encode()
-        # Until a whole line has come, two halves may make one sample, as with a sensor a line.
-        line = mutated(rng, line) if count else line
+        line = mutated(rng, rng.choice(samples).replace(",N", f",{count}").encode())
         line = line.replace(b":N", b":%d" % count).replace(b" N", b" %d" % count)
         if keys.get("checksum"):  # damage before the checksum, too, or little would get past it
             line = mutated(rng, line + b"*" + checksum(line)) if count % 2 else line
@@ -92,7 +92,7 @@ def check_lines(folder, seed):
         rig.loop.set_exception_handler(lambda _, context: errors.append(context["exception"]))
         rig.wait(lambda: rig.status()["open"])
         (folder / "pipe").write_bytes(b"".join(lines))
-        rig.wait(lambda: errors or _lines_counted(rig.status()) == len(lines))
+        rig.wait(lambda: errors or _lines_counted(rig) == len(lines))
         if errors:
             raise errors[0]
         status = rig.status()
