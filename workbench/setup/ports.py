@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from threading import Thread
 
+from enose.core.names import listed
 from enose.drivers.lines.serial_port import SerialConfig
 from enose.workbench.doctor.ports import device_nodes, serial_ports
 from enose.workbench.setup.boards import Board
