@@ -25,7 +25,7 @@ class Lessons:
         self.warnings: dict[str, None] = {}  # a set in order
         self._recordings: list[tuple[str, Recording]] = []
         # A copy stands in for its event only once that has gone.
-        for path in filterfalse(self.events.has_original, _logs_in(logs_folder)):
+        for path in filterfalse(self.events.has_original, self._logs()):
             with suppress(EmptyLog):
                 if (recording := read_log(path, notify=lambda note: None)).label_names:
                     self._recordings.append((fingerprint(recording), recording))
@@ -86,18 +86,17 @@ class Lessons:
                 channels = [name for name in channels if name not in absent]
         return [_only(recording, tuple(channels)) for recording in recordings]
 
+    def _logs(self) -> list[Path]:
+        with suppress(UserError):  # the folder is not there, or has none
+            return find_logs([self.logs_folder], warn=self._warn)
+        return []
+
     def _warn(self, text: str) -> None:
         self.warnings[text] = None
 
 
 def odors_of(recordings: Sequence[Recording]) -> list[str]:
     return sorted({name for recording in recordings for name in recording.label_names} - {AIR})
-
-
-def _logs_in(folder: Path) -> list[Path]:
-    with suppress(UserError):  # it is not there, or has none
-        return find_logs([folder])
-    return []
 
 
 def _shared(recording: Recording, channels: Sequence[str]) -> bool:
