@@ -24,11 +24,6 @@ def is_context(channel: str) -> bool:
     return _CONTEXT_WORD.search(_CAMEL_JOINT.sub(" ", channel).casefold()) is not None
 
 
-def is_logarithmic(channel: str) -> bool:
-    """Whether the name says that the values are logarithms already, as an SGP4x's ticks are."""
-    return "ticks" in channel.casefold()
-
-
 def is_date(time_s: float) -> bool:
     """Whether a time is UNIX time, and does not count from the start of a log."""
     return 1e9 < time_s < 1e10
