@@ -13,7 +13,9 @@ from enose.workbench.record.log import LogFile
 # at 10 frames a second it is whole for 100 s, and has 8,000 rows after a day.
 THINNING = 1000
 TRACE_POINTS = 64
-EXPOSED_SHARE = 0.8  # of the peak; the exposure lasts until the intensity is last above it
+# The exposure lasts until the intensity is last above this share of its peak. A model learns an
+# odor's pattern from the end of its label, and a recovery has another pattern.
+EXPOSED_SHARE = 0.98
 FORMED_SHARE, FORMED_S = 0.5, 300.0  # so far down, or so old, an event may found a kind
 SAVES_PER_AGE = 20  # the index lags by this part of an event's age, and a second at least
 
@@ -31,19 +33,20 @@ class Detection:
         channels: Sequence[str],
         air: Sequence[Row],
         start_s: float,
+        response: Response,
         store: EventStore,
         kinds: Kinds,
     ) -> None:
         self.event = event
         self._store, self._kinds, self._start_s = store, kinds, start_s
         self._log = LogFile([store.folder / event.log], channels)
-        self._response = Response(channels, [row.values for row in air])
+        self._response = response
         self._answers: dict[str, float] = {}
         self._written_s, self._save_s, self._formed = -math.inf, 0.0, False
         event.air_s = round(start_s - air[0].clock_s, 2) if air else 0.0
         # The air may take a third of the log's room, at about 20 bytes a number.
         every = 1 + 3 * 20 * len(air) * (len(channels) + 1) // store.log_bytes
-        for row in list(air)[::every]:
+        for row in air[::every]:
             self._write(row)
 
     def add(self, row: Row, answer: str | None) -> None:

@@ -61,7 +61,10 @@ class Response:
                 change = Change(math.log(mean) - math.log(level), spread / level)
             if self._weights[column] and all(abs(number) < 1e100 for number in change):
                 pattern[name] = change
-        return pattern
+        # A slow onset passes for the air's own spread, yet something was detected.
+        best = max((abs(size) / (noise + 1e-100) for size, noise in pattern.values()), default=0)
+        trust = min(1.0, best / (2 * CLEAR))
+        return {name: Change(size, noise * trust) for name, (size, noise) in pattern.items()}
 
 
 def distance(one: Pattern, other: Pattern) -> float:

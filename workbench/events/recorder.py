@@ -8,13 +8,15 @@ from collections import deque
 from enose.client.follow import Message
 from enose.core.frame import is_date
 from enose.workbench.events.detection import Detection, Row
-from enose.workbench.events.kinds import Kinds
+from enose.workbench.events.kinds import Kinds, Response
 from enose.workbench.events.store import EventStore
 from enose.workbench.record.labels import Say
 
 # Clean air before an event, and after it: this long, or this many rows of a slow device.
 AIR_S, AIR_ROWS = 120.0, 20
 AFTER_S, AFTER_ROWS = 60.0, 6
+# Air shorter than this is still a recovery, so a pattern is measured from the last that was not.
+SETTLED_S, SETTLED_LASTS_S = 30.0, 600.0
 CLOSEST_ROWS_S = 0.04  # no gas sensor says more in over 25 rows a second
 LONGEST_BREAK_S = 90.0  # above the slowest device's frame a minute; a longer one cuts an event
 
@@ -28,6 +30,7 @@ class EventRecorder:
         self._status: Message = {}
         self._frame: Message | None = None
         self._air: deque[Row] = deque()  # unbroken, up to the latest row
+        self._settled: list[Row] = []
         self._open: Detection | None = None
         self._clock_s = -math.inf  # of the latest row
         self._row_at = math.inf  # when it came
@@ -82,7 +85,14 @@ class EventRecorder:
     def _begin(self, row: Row, wall_s: float, channels: list[str]) -> None:
         self._finish()
         event = self._store.new_event(wall_s if is_date(wall_s) else time.time())
-        self._open = Detection(event, channels, self._air, row.clock_s, self._store, self._kinds)
+        air, settled = list(self._air), self._settled
+        stale = not settled or row.clock_s - settled[-1].clock_s > SETTLED_LASTS_S
+        if stale or (air and row.clock_s - air[0].clock_s >= SETTLED_S):
+            self._settled = air
+        response = Response(channels, [row.values for row in self._settled])
+        self._open = Detection(
+            event, channels, air, row.clock_s, response, self._store, self._kinds
+        )
         self._air.clear()
 
     def _take_air(self, row: Row) -> None:
@@ -97,6 +107,7 @@ class EventRecorder:
 
     def _cut(self, why: str) -> None:
         self._air.clear()
+        self._settled = []
         self._finish(why)
 
     def _finish(self, why: str | None = None) -> None:

@@ -27,7 +27,7 @@ def size(folder):
 def test_a_detection_is_a_log_with_the_air_before_and_the_recovery_after(tmp_path):
     (event,) = EventBench(tmp_path).expose("ethanol", air_s=200).end()
     assert event.start == pytest.approx(WALL_S + 200, abs=1)
-    assert event.exposure_s == pytest.approx(32, abs=3)
+    assert event.exposure_s == pytest.approx(29.5, abs=1)
     assert 60 < event.duration_s < 120 and event.peak > 10
     assert (event.ongoing, event.cut, event.said, event.label) == (False, None, None, None)
     assert (
@@ -46,6 +46,17 @@ def test_alike_events_share_a_kind_whatever_their_strength(tmp_path, period_s):
     events = again.expose("acetone", seconds=44, concentration=2, air_s=330).end()
     assert [(e.id, e.kind) for e in events] == list(zip("12345", "ABACB", strict=True))
     assert all((times(tmp_path, event) < 0).sum() >= 20 for event in events)
+
+
+def test_an_odor_keeps_its_kind_when_the_last_one_has_hardly_gone(tmp_path):
+    bench = EventBench(tmp_path).expose()
+    for vapor in ("ethanol", "acetone", "toluene") * 2:
+        bench.present(vapor, 15, 0.3)
+        bench.present("air", 1)
+        while bench.events()[-1].ongoing:
+            bench.wait(2)
+    # The script has no hysteresis, so it may flicker at the end of one.
+    assert "".join(event.kind for event in bench.end() if event.duration_s > 5) == "ABCABC"
 
 
 def test_an_event_is_listed_while_it_lasts_with_what_the_model_says(tmp_path):
