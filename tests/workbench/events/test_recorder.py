@@ -51,7 +51,7 @@ def test_alike_events_share_a_kind_whatever_their_strength(tmp_path, period_s):
 def test_an_odor_keeps_its_kind_when_the_last_one_has_hardly_gone(tmp_path):
     bench = EventBench(tmp_path).expose()
     for vapor in ("ethanol", "acetone", "toluene") * 2:
-        bench.present(vapor, 15, 0.3)
+        bench.present(vapor, 15, 0.05)
         bench.present("air", 1)
         while bench.events()[-1].ongoing:
             bench.wait(2)
