@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -23,7 +24,7 @@ Result = TypeVar("Result")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("logs", nargs="+", type=Path, metavar="LOG", help="a log, or a folder")
-    parser.add_argument("--model", type=Path, required=True, help="the model file")
+    parser.add_argument("--model", type=Path, help="the model file (default: only detect)")
     parser.add_argument("--json", action="store_true", help="print one reading per row")
     add_log_flags(parser)
 
@@ -34,12 +35,13 @@ def run(args: argparse.Namespace) -> None:
         from enose.formats.reader import find_logs, print_note, read_chunks
         from enose.models import Model, Nose
 
-        nose, options = Nose(Model.load(args.model)), log_options(args)
+        trained, options = args.model and Nose(Model.load(args.model)), log_options(args)
     paths, empty = find_logs(args.logs, options), 0
     for path in paths:
-        nose.reset()
-        chunks = read_chunks(path, options)
         try:
+            first = next(rest := read_chunks(path, options))
+            nose, chunks = trained or Nose(Model.untrained(first.channels)), chain([first], rest)
+            nose.reset()
             if args.json:
                 _print_readings(nose, chunks)
             else:
@@ -94,11 +96,11 @@ def _print_episodes(path: Path, episodes: list[Episode]) -> None:
         return
     when = partial(clock, with_day=True, unit="")
     width = max(8, *(len(when(episode.end)) for episode in episodes))
-    print(f"  {'start':>{width}}  {'end':>{width}}   seconds  peak  state    odor")
+    print(f"  {'start':>{width}}  {'end':>{width}}   seconds  peak  state     odor")
     for episode in episodes:
         peak = "" if episode.peak_confidence is None else f"{episode.peak_confidence:.0%}"
         print(
             f"  {when(episode.start):>{width}}  {when(episode.end):>{width}}"
-            f"  {episode.duration_s:8.1f}  {peak:>4}  {episode.state:7}"
+            f"  {episode.duration_s:8.1f}  {peak:>4}  {episode.state:8}"
             f"  {printable(episode.odor or '')}".rstrip()
         )

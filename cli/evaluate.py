@@ -165,6 +165,7 @@ def _cross_validate(args: argparse.Namespace, progress: "Progress") -> tuple["Ev
         "channels": args.channels,
         "sniff_s": args.sniff,
         "hold_out": args.hold_out,
+        "linear": args.linear,
     }
     evaluation = cross_validate(
         recordings, args.folds or FOLDS, progress=progress, warn=warn, **settings

@@ -31,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
     description = {
         "hash": model.digest,
         "classes": model.classes,
+        "projection": model.projection,
         "channels": [
             msgspec.structs.replace(channel, used=channel.name in model.used)
             for channel in (sniff or model).ranking
@@ -52,6 +53,8 @@ def _describe(model: "Model") -> Iterator[str]:
     facts, sniff = model.facts, model.sniff
     yield f"Model     {model.digest}, trained on {facts.frames:,} frames"
     yield f"Classes   {', '.join(model.classes)}"
+    layers = "two layers, " * (model.projection == "layers")
+    yield f"Step      a mask of {model.mask.sum()} of {model.mask.size} variables, {layers}the LDA"
     yield f"Accuracy  {facts.accuracy:.1%} of frames, held out by {facts.held_out_by}"
     yield from (f"          Do not trust that. {doubt}" for doubt in facts.doubts)
     if sniff:

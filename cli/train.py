@@ -31,6 +31,11 @@ def add_training_flags(parser: argparse.ArgumentParser) -> None:
         help="use only the N best channels (default: chosen by cross-validation)",
     )
     parser.add_argument(
+        "--linear",
+        action="store_true",
+        help="use no layers in front of the LDA (default: layers, if they cross-validate better)",
+    )
+    parser.add_argument(
         "--sniff",
         type=number_in(0.001, 86_400),
         metavar="SECONDS",
@@ -142,13 +147,14 @@ def run(args: argparse.Namespace) -> None:
             channels=args.channels,
             sniff_s=args.sniff,
             hold_out=args.hold_out,
+            linear=args.linear,
             progress=progress,
             warn=warn,
         )
     if output:
         check_model_output(output)
         model.save(output)
-    for line in _summary(model):
+    for line in _summary(model, args.linear):
         print(printable(line))
     if output:
         print(printable(f"Wrote {output}"))
@@ -156,7 +162,7 @@ def run(args: argparse.Namespace) -> None:
         announce(slot, model, slot.activate(model))
 
 
-def _summary(model: "Model") -> Iterator[str]:
+def _summary(model: "Model", linear: bool) -> Iterator[str]:
     facts, logs = model.facts, len(model.facts.logs)
     yield f"Trained on {facts.frames:,} labelled frames from {logs} log{'s' * (logs != 1)}"
     yield f"Classes:  {', '.join(model.classes)}"
@@ -164,6 +170,9 @@ def _summary(model: "Model") -> Iterator[str]:
     if context := [name for name in model.channels if is_context(name)]:
         yield f"Context:  {', '.join(context)}"
     yield f"In use:   {', '.join(model.used)} ({len(model.used)} of {len(model.channels)})"
+    why = "as asked" if linear else "since layers did no better on held-out frames"
+    layered = "layers, since they beat a linear projection on held-out frames"
+    yield f"Projection: {layered if model.projection == 'layers' else f'linear, {why}'}"
     held = "parts of exposures" if facts.held_out_by == "stretch" else f"whole {facts.held_out_by}s"
     if facts.doubts:
         yield f"Held-out accuracy: not to be trusted; see the warnings ({held} were held out)"

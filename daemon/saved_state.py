@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from enose.core.atomic import atomic_write
 from enose.core.replacing import has_array, set_aside
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # a longer snapshot; `Nose.restore` takes either
 MAX_BREAK_S = 600.0
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 CLOCK_SYNCHRONISED = Path("/run/systemd/timesync/synchronized")
@@ -93,7 +93,7 @@ class StateFile:
             if not self._path.is_file():
                 return None
             with self._path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-                if arrays["format_version"] != FORMAT_VERSION:
+                if arrays["format_version"] not in (1, FORMAT_VERSION):
                     raise ValueError("another format version")
                 origin = msgspec.json.decode(arrays["origin"].tobytes(), type=Origin)
                 return SavedState(origin, arrays["snapshot"])

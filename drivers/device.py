@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 from enose.drivers.config import DeviceConfig
-from enose.drivers.stillness import Stillness
 
 log = logging.getLogger("enose.drivers")
 
@@ -71,7 +70,6 @@ class Device:
         self._fixed_timeout_s = timeout_s
         self._arrivals: deque[tuple[float, int]] = deque(maxlen=8)  # time, samples until then
         self._strikes: dict[int, int] = {}
-        self._stillness = Stillness(config.channels, config.still)
         self._lost_power = False
         self._closed = False
         self._timers: dict[Callable[[], None], TimerHandle] = {}
@@ -124,8 +122,6 @@ class Device:
     def deliver(self, values: list[float], problems: dict[int, str], now: float) -> None:
         if now != self.sampled_at:
             self._arrivals.append((now, self.samples))
-        for index in self._stillness.stuck(now, values):
-            values[index], problems[index] = math.nan, "stuck"
         self.values = values
         self.samples += 1
         self.sampled_at = self._expected_since = now

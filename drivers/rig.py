@@ -74,6 +74,11 @@ class Rig:
         """The time between frames, once it is known."""
         return round((self._pacer or self._devices[0]).period_s, 3) or None
 
+    @property
+    def periods_s(self) -> list[float]:
+        """The time between each device's samples."""
+        return [device.period_s for device in self._devices]
+
     def faults(self) -> dict[str, str]:
         """By the name of a device or a channel. Never changed afterwards, so do not change it."""
         return self._faults

@@ -14,17 +14,17 @@ import numpy as np
 
 from enose.core.atomic import atomic_write
 from enose.core.errors import UserError
-from enose.core.frame import AIR
+from enose.core.frame import AIR, is_context
 from enose.core.limits import MAX_CHANNELS, MAX_CLASSES
 from enose.core.names import listed, match_channels
 from enose.formats.recording import Recording
-from enose.models import weights
 from enose.models.kernel.layout import SCALE_NAMES
+from enose.models.migration import from_format_1
 from enose.models.ranking import ChannelRank, ChannelTrial
 from enose.models.sniff.model import SniffModel
-from enose.models.weights import Array, Front, Head
+from enose.models.weights import Array, Preprocessing, Responses, Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 256 * 2**20
 _SNIFF = "sniff_"
 
@@ -39,6 +39,7 @@ class Facts(msgspec.Struct, frozen=True):
     frames: int
     logs: tuple[str, ...] = ()  # a fingerprint of each training log
     doubts: tuple[str, ...] = ()  # why the accuracy cannot be trusted
+    confusion: list[list[int]] = []  # held-out frames of each class, by the class that was said
 
     def __post_init__(self) -> None:
         for names in (self.classes, [name.casefold() for name in self.channels]):
@@ -49,11 +50,22 @@ class Facts(msgspec.Struct, frozen=True):
 @dataclass(frozen=True, eq=False)
 class Model:
     facts: Facts
-    front: Front
-    head: Head
+    weights: Weights
     sniff: SniffModel | None = None
 
     mask_columns = SCALE_NAMES
+
+    @classmethod
+    def untrained(cls, channels: Sequence[str]) -> "Model":
+        """One that knows no odor. A `Nose` with it detects, and its state is `untrained`."""
+        gases = np.flatnonzero([not is_context(name) for name in channels])
+        weights = Weights(Preprocessing.untrained(gases), Responses.unknown(len(gases)))
+        return cls(Facts(tuple(channels), (), [], [], 0.0, "", 0), weights)
+
+    @property
+    def projection(self) -> str:
+        classifier = self.weights.classifier
+        return "layers" if classifier and classifier.layers else "linear"
 
     @property
     def channels(self) -> tuple[str, ...]:
@@ -75,23 +87,21 @@ class Model:
     @cached_property
     def used(self) -> tuple[str, ...]:
         """The channels that must be present."""
-        names = {self.channels[index] for index in self.front.source}
+        names = {self.channels[index] for index in self.weights.preprocessing.source}
         names.update(self.sniff.used if self.sniff else ())
         return tuple(name for name in self.channels if name in names)
 
     @property
     def mask(self) -> Array:
         """Channels × `mask_columns`: the variables that the per-frame model reads."""
+        before = self.weights.preprocessing
         mask = np.zeros((len(self.channels), len(SCALE_NAMES)), bool)
-        mask[self.front.source[: self.front.gases]] = self.front.gain.T != 0
+        mask[before.source[: before.gases]] = before.gain.T != 0
         return mask
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for _, array in sorted(self._arrays().items()):
-            digest.update(array.tobytes())
-        return digest.hexdigest()[:16]
+        return _digest(self._arrays())
 
     def columns(self, source_channels: Sequence[str], source_name: str) -> list[int]:
         """Where each of the model's channels is in a source; -1 for an unused one that is not."""
@@ -115,7 +125,7 @@ class Model:
         return {
             "enose_format": np.array(FORMAT_VERSION),
             "facts": np.frombuffer(msgspec.json.encode(self.facts), np.uint8),
-            **weights.as_arrays(self.front, self.head),
+            **self.weights.arrays(),
             **{_SNIFF + name: array for name, array in sniff.items()},
         }
 
@@ -134,7 +144,10 @@ class Model:
                     f"{path} has model format {version}, and this enose reads up to "
                     f"{FORMAT_VERSION}. Upgrade enose, or train again with this one."
                 )
-            return cls._from_arrays(arrays)
+            model = cls._from_arrays(from_format_1(arrays) if version == 1 else arrays)
+            # Saved state names its model by the digest, so that has to outlive a migration.
+            vars(model)["digest"] = _digest(arrays)
+            return model
         except UserError:
             raise
         except (FileNotFoundError, PermissionError) as error:
@@ -150,14 +163,21 @@ class Model:
     @classmethod
     def _from_arrays(cls, arrays: dict[str, Array]) -> "Model":
         facts = msgspec.json.decode(arrays["facts"].tobytes(), type=Facts)
-        front, head = weights.from_arrays(arrays, len(facts.channels), len(facts.classes))
-        if head.spare_recovery and AIR not in facts.classes:
+        weights = Weights.from_arrays(arrays, len(facts.channels), len(facts.classes))
+        if arrays["spare_recovery"] and AIR not in facts.classes:
             raise ValueError("it expects recoveries, but has no air")
         parts = {k.removeprefix(_SNIFF): v for k, v in arrays.items() if k.startswith(_SNIFF)}
         sniff = SniffModel.from_arrays(parts) if parts else None
         if sniff and tuple(sniff.channels) != facts.channels:
             raise ValueError("its sniff model has other channels")
-        return cls(facts, front, head, sniff)
+        return cls(facts, weights, sniff)
+
+
+def _digest(arrays: dict[str, Array]) -> str:
+    digest = hashlib.sha256()
+    for _, array in sorted(arrays.items()):
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:16]
 
 
 def _read_arrays(path: Path) -> dict[str, Array]:

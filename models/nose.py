@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from enose.core.reading import Reading, State
+from enose.models import snapshot
 from enose.models.kernel import entry, layout
 from enose.models.kernel.jit import compiled
-from enose.models.kernel.layout import BASELINE, LEVEL
 from enose.models.model import Model
-from enose.models.screen import name_faults
+from enose.models.screen import Board, name_faults, set_boards
 from enose.models.weights import Array, load_kernel
 
-STATES: tuple[State, ...] = ("air", "odor", "unknown", "fault")
+STATES: tuple[State, ...] = ("air", "odor", "unknown", "fault", "untrained")
 DEFAULT_MAX_EXPOSURE_S = 6 * 3600.0
 NEW_BASELINE = "a change outlasted max_exposure and is now the baseline"
 
@@ -26,9 +26,11 @@ class Trace(NamedTuple):
     beliefs: Array  # frames × classes; in a fault, the last belief before it
     states: Array  # indexes STATES
     plane: Array  # frames × 2: the first LDA axes
-    strangeness: Array
+    novelty: Array
     health: Array
     notices: Array
+    detected: Array  # this and the intensity mean nothing in a fault
+    intensity: Array
 
 
 def load_step() -> Callable[..., None]:
@@ -47,18 +49,19 @@ class Nose:
 
     def __init__(self, model: Model, max_exposure_s: float = DEFAULT_MAX_EXPOSURE_S) -> None:
         self.model = model
+        self.slots = [model.channels[index] for index in model.weights.preprocessing.source]
         self._width = len(model.channels)
-        self._slots = [model.channels[index] for index in model.front.source]
-        self._record = load_kernel(model.front, model.head, model.air)
+        self._record = load_kernel(model.weights, model.air)
         self._record["weights"]["max_exposure_s"] = max_exposure_s
         self._record["weights"]["channels"] = self._width
         self._memory = memory = self._record["memory"][0]
         self._frame = memory["frame"][: self._width]
         self._belief = memory["belief"][: len(model.classes)]
-        self._health = self._record["screen"]["health"][0, : len(self._slots)]
-        self._frames, self._time_s, self._state, self._notice_s = (
+        self._health = self._record["screen"]["health"][0, : len(self.slots)]
+        names = ("frames", "time_s", "state", "notice_s", "present", "intensity")
+        self._frames, self._time_s, self._state, self._notice_s, self._present, self._intensity = (
             _view(self._record["memory"][name], code)
-            for name, code in zip(("frames", "time_s", "state", "notice_s"), "qdqd", strict=True)
+            for name, code in zip(names, "qdqd?d", strict=True)
         )
         self._fresh = {part: self._record[part].copy() for part in ("memory", "screen")}
         self._enter = load_step()
@@ -72,6 +75,11 @@ class Nose:
         belief: Array = self._belief.copy()
         return belief
 
+    @property
+    def in_fault(self) -> bool:
+        """Whether too few channels worked in the last frame."""
+        return bool(self._state[0] == layout.FAULT)
+
     def reading(self) -> Reading:
         """What the nose says about the last frame."""
         if not self._frames[0]:
@@ -81,8 +89,10 @@ class Nose:
             self._time_s[0],
             self._state[0],
             self._belief.tolist(),
-            name_faults(self._slots, self._health.tobytes()),
             self._notice_s[0] > 0,
+            self._present[0],
+            self._intensity[0],
+            name_faults(self.slots, self._health.tobytes()),
         )
 
     def _reading(
@@ -91,16 +101,22 @@ class Nose:
         time_s: float,
         state: int,
         belief: list[float],
-        faults: dict[str, str],
         notice: bool,
+        detected: bool,
+        intensity: float,
+        faults: dict[str, str],
     ) -> Reading:
         if state == layout.FAULT:
             return Reading(seq, time_s, "fault", faults=faults)
-        classes, confidence = self.model.facts.classes, max(belief)
-        odor = classes[belief.index(confidence)] if state == layout.ODOR else None
-        beliefs = dict(zip(classes, belief))  # noqa: B905 (strict is slow, and both are per class)
-        note = NEW_BASELINE if notice else msgspec.UNSET
-        return Reading(seq, time_s, STATES[state], odor, confidence, beliefs, faults, note=note)
+        reading = Reading(seq, time_s, STATES[state], None, None, None, faults, detected, intensity)
+        if belief:
+            classes = self.model.facts.classes
+            reading.confidence = confidence = max(belief)
+            reading.belief = dict(zip(classes, belief))  # noqa: B905 (strict is slow)
+            if state == layout.ODOR:
+                reading.odor = classes[belief.index(confidence)]
+        reading.note = NEW_BASELINE if notice else msgspec.UNSET
+        return reading
 
     def run(self, times: ArrayLike, values: ArrayLike) -> Trace:
         """`step` through many frames."""
@@ -108,15 +124,22 @@ class Nose:
         if times.ndim != 1 or values.shape != (len(times), self._width):
             raise ValueError(f"values must have one row per time and {self._width} columns")
         beliefs = np.empty((len(times), len(self._belief)))
-        health = np.empty((len(times), len(self._slots)), np.uint8)
+        health = np.empty((len(times), len(self.slots)), np.uint8)
         rows = np.empty((len(times), entry.OUTCOME_COLUMNS))
         rows[:, entry.TIME] = times
         if len(times):
             addresses = [array.ctypes.data for array in (values, beliefs, health, rows)]
             self._enter(self._record, 0.0, len(times), *addresses)
-        plane = rows[:, entry.PLANE_X : entry.PLANE_Y + 1]
-        states, notices = rows[:, entry.STATE].astype(np.int8), rows[:, entry.NOTICE] > 0
-        return Trace(beliefs, states, plane, rows[:, entry.STRANGENESS], health, notices)
+        return Trace(
+            beliefs=beliefs,
+            states=rows[:, entry.STATE].astype(np.int8),
+            plane=rows[:, entry.PLANE_X : entry.PLANE_Y + 1],
+            novelty=rows[:, entry.NOVELTY],
+            health=health,
+            notices=rows[:, entry.NOTICE] > 0,
+            detected=rows[:, entry.DETECTED] > 0,
+            intensity=rows[:, entry.INTENSITY],
+        )
 
     def readings(self, times: ArrayLike, values: ArrayLike) -> list[Reading]:
         """`step` through many frames, and return the reading after each."""
@@ -124,17 +147,15 @@ class Nose:
         trace = self.run(times, values)
         faults: list[dict[str, str]] = [{} for _ in range(len(trace.states))]
         for row in np.flatnonzero(trace.health.any(1)):
-            faults[row] = name_faults(self._slots, trace.health[row].tobytes())
-        columns = (np.asarray(times, np.float64), trace.states, trace.beliefs)
-        return list(
-            map(
-                self._reading,
-                range(first, self._frames[0]),
-                *(column.tolist() for column in columns),
-                faults,
-                trace.notices.tolist(),
-            )
-        )
+            faults[row] = name_faults(self.slots, trace.health[row].tobytes())
+        columns = (np.asarray(times, np.float64), trace.states, trace.beliefs, trace.notices)
+        lists = [column.tolist() for column in (*columns, trace.detected, trace.intensity)]
+        return list(map(self._reading, range(first, self._frames[0]), *lists, faults))
+
+    def set_boards(self, boards: Sequence[Board]) -> None:
+        """Say which channels share a board, and how long they may hold still."""
+        for screen in (self._record["screen"][0], self._fresh["screen"][0]):
+            set_boards(screen, self.slots, boards, float(self.model.weights.preprocessing.frozen_s))
 
     def reset(self) -> None:
         """Forget every frame."""
@@ -146,23 +167,16 @@ class Nose:
         self._memory["adopt"] = True
 
     def snapshot(self) -> Array:
-        """The baseline and the drift, for `restore`."""
-        clocks = [self._memory["air_s"], self._memory["exposure_s"]]
-        return np.concatenate([*self._saved_rows(), clocks])
+        """What the nose has learned of clean air, for `restore`."""
+        return snapshot.take(self._memory, len(self.slots))
 
-    def restore(self, snapshot: Array) -> None:
-        """Start afresh, but with this baseline. The next frame may be on another clock."""
-        slots = len(self._slots)
-        fits = snapshot.dtype == np.float64 and snapshot.shape == (3 * slots + 2,)
-        if not fits or not (np.abs(snapshot) < 1e15).all():
-            raise ValueError("the snapshot is not of this model")
+    def restore(self, saved: Array) -> None:
+        """Start afresh, but with this snapshot's clean air. The next frame may be on any clock."""
+        snapshot.check(saved, len(self.slots))
         self.reset()
-        for row, saved in zip(self._saved_rows(), snapshot[:-2].reshape(3, slots), strict=True):
-            row[:] = saved
-        self._memory["air_s"], self._memory["exposure_s"] = snapshot[-2:]
+        snapshot.put(saved, self._memory, len(self.slots))
 
-    def _saved_rows(self) -> list[Array]:
-        """Views of what a snapshot holds per slot, in its order."""
-        memory = self._memory
-        rows = (memory["reference"][LEVEL], memory["reference"][BASELINE], memory["anchored"])
-        return [row[: len(self._slots)] for row in rows]
+    def take_over(self, other: "Nose") -> None:
+        """Start with the clean air of a nose that ran another model on the same sensors."""
+        self.reset()
+        snapshot.translate(other._record, other.slots, self._record, self.slots)

@@ -14,6 +14,9 @@ def runs(trace: Trace, times: Array, classes: Sequence[str]) -> Iterator[Episode
     """Every run, however short. `EpisodeTracker.extend` makes episodes of them."""
     if not len(times):
         return
+    if not classes:
+        yield from _detections(trace, times)
+        return
     best = trace.beliefs.argmax(1)
     answers = np.where(trace.states == ODOR, best, -1 - trace.states)
     starts = np.flatnonzero(np.r_[True, answers[1:] != answers[:-1]])
@@ -28,3 +31,12 @@ def runs(trace: Trace, times: Array, classes: Sequence[str]) -> Iterator[Episode
             int(end - start),
             None if state == FAULT else peak,
         )
+
+
+def _detections(trace: Trace, times: Array) -> Iterator[Episode]:
+    """With no model, the answers are `quiet`, `detected` and `fault`."""
+    answers = np.where(trace.states == FAULT, 2, trace.detected)
+    starts = np.flatnonzero(np.r_[True, answers[1:] != answers[:-1]])
+    for start, end in zip(starts, [*starts[1:], len(times)], strict=True):
+        name = ("quiet", "detected", "fault")[answers[start]]
+        yield Episode(name, None, float(times[start]), float(times[end - 1]), int(end - start))

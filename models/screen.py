@@ -2,16 +2,38 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
+from enose.core.frame import is_context
 from enose.models.kernel import layout
 from enose.models.kernel.jit import compiled
-from enose.models.kernel.screen import FROZEN_S, screen_frame
+from enose.models.kernel.screen import FROZEN_S, MIN_STILL_FRAMES, screen_frame
 from enose.models.weights import Array
 
 _REASONS = {layout.MISSING: "missing", layout.STUCK: "stuck", layout.OUT_OF_RANGE: "out_of_range"}
+
+
+class Board(NamedTuple):
+    channels: Sequence[str]
+    still_s: float | None = None  # how long its user says that it may hold still
+    period_s: float = 0.0  # beside a faster board, frames repeat its values for this long
+
+
+def set_boards(
+    screen: Array, slots: Sequence[str], boards: Sequence[Board], frozen_s: float
+) -> None:
+    """Tell a screen record which of its slots are on which board."""
+    numbers = {name.casefold(): at for at, board in enumerate(boards) for name in board.channels}
+    for slot, name in enumerate(slots):
+        if (number := numbers.get(name.casefold())) is not None:
+            board = boards[number]
+            # A thermometer goes on changing beside gas sensors that have frozen.
+            screen["board"][slot] = -1 - slot if is_context(name) else number
+            screen["frozen_s"][slot] = board.still_s or frozen_s
+            screen["least_s"][slot] = max(board.still_s or 0.0, MIN_STILL_FRAMES * board.period_s)
 
 
 def name_faults(channels: Sequence[str], health: bytes) -> dict[str, str]:
@@ -44,6 +66,9 @@ class Screen:
         self._screen = compiled(
             screen_frame, layout.array_type(layout.SCREEN), layout.array_type("f8"), numba.float64
         )
+
+    def set_boards(self, boards: Sequence[Board]) -> None:
+        set_boards(self._record[0], self.channels, boards, FROZEN_S)
 
     def step(self, time_s: float, values: Sequence[float]) -> None:
         self._values[:] = values

@@ -86,8 +86,6 @@ class Requests:
         task.add_done_callback(self._reloads.discard)
 
     def rebaseline(self, connection: Connection) -> None:
-        if not self._source.model:
-            raise RequestError("no_model", "there is no model yet, and so no baseline to set.")
         self._require_readings()
         self._source.rebaseline()
         connection.answer(as_line({"type": "ok"}))

@@ -43,8 +43,6 @@ class BaselineKeeper:
         """A warm-up ends: go on from the baseline before it if that still holds, or afresh."""
         state, self._aside = self._aside, None
         nose = self._source.nose
-        if not nose:
-            return
         nose.reset()
         self.save_soon()
         if not state:
@@ -83,11 +81,10 @@ class BaselineKeeper:
             self._saving = self._file.save(state)
 
     def _state(self) -> SavedState | None:
-        if self.good_frame_at is None or not self._source.nose:
+        if self.good_frame_at is None:
             return self._aside
         origin = self._origin(monotonic() - self.good_frame_at)
         return SavedState(origin, self._source.nose.snapshot())
 
     def _origin(self, ago_s: float) -> Origin:
-        assert self._source.model
-        return Origin(self._source.model.digest, self._source.channels, Moment.now(ago_s))
+        return Origin(self._source.nose.model.digest, self._source.channels, Moment.now(ago_s))

@@ -6,11 +6,10 @@ import time
 from pathlib import Path
 from time import monotonic
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from enose.core.errors import UserError
-from enose.core.frame import Frame, is_context
+from enose.core.frame import Frame
 from enose.core.reading import Reading
 from enose.daemon.config import Config
 from enose.daemon.feed import Feed
@@ -18,7 +17,7 @@ from enose.daemon.journal import Journal
 from enose.daemon.sources.baseline import BaselineKeeper
 from enose.daemon.sources.source import Source
 from enose.drivers.rig import Rig
-from enose.models.screen import Screen
+from enose.models.screen import Board, Screen
 
 TICK_S = 1.0
 SILENCE_EVERY_S = 1.0
@@ -37,25 +36,25 @@ class Live(Source):
         self._rig = Rig(config.devices, asyncio.get_running_loop(), self._on_frame, self._on_change)
         self.channels = tuple(self._rig.channels)
         self._device_channels = {d.name: d.channels for d in config.devices}
-        # The user has said how long these may hold still, and their drivers judge that.
-        self._coarse = {name for d in config.devices if d.still for name in d.channels}
+        self._devices = config.devices
+        self._boards: list[Board] = []
         self._warmup_s = config.warmup
         state_path = Path(config.state) if config.state else None
         self._baseline = BaselineKeeper(self, state_path, config.warmup)
         self._journal = Journal()
         self._screen: Screen | None = None  # for the channels that the nose does not screen
-        self._unused = set(self.channels)
+        self._unused: set[str] = set()
         self._other_faults: dict[str, str] = {}
         self._model_fault: dict[str, str] = {}
         self._rig_faults_shown: set[str] = set()  # readings show one for a while after it heals
         self._rig_changed_at_frame = 0
-        self._powered_at = self._frame_at = monotonic()
-        self._check_at = self._catching_up_until = 0.0
-        self._warming = True
-        self._silent = False
-        self._too_few_channels = False
+        self._warm_since_power_at: float | None = None  # the power-up whose warm-up is over
+        self._frame_at = monotonic()
+        self._silence_said_at = self._check_at = 0.0
+        self._catching_up: asyncio.TimerHandle | None = None
 
     async def prepare(self) -> None:
+        self.nose = await asyncio.to_thread(self._untrained_nose)
         try:
             await self.load_model()
         except UserError as error:
@@ -63,8 +62,8 @@ class Live(Source):
                 log.error("running untrained: %s", error)
             else:
                 self.model_error = None
-                log.info("no model yet: record with `enose record`, then `enose train`")
-            await self._screen_anew()
+                log.info("no model yet: detecting only. `enose teach` or `enose train` makes one")
+            await self._adopt_nose()
         await self._baseline.load()
 
     async def load_model(self) -> None:
@@ -75,21 +74,35 @@ class Live(Source):
             if not self.model and self.model_path and not _absent(self.model_path):
                 self._model_fault = {"model": "unusable"}
             raise
-        if self.model and self.model is not before:
-            used = {self.model.channels[index].casefold() for index in self.model.front.source}
-            self._unused = {name for name in self.channels if name.casefold() not in used}
-            self._other_faults, self._model_fault = {}, {}
-            self._baseline.good_frame_at = None
-            self._baseline.save_soon()
-            await self._screen_anew()
+        if self.model is not before:
+            self._model_fault = {}
+            await self._adopt_nose()
 
     async def unload_model(self) -> None:
         await super().unload_model()
-        self._unused = set(self.channels)
-        await self._screen_anew()
+        await self._adopt_nose()
 
-    async def _screen_anew(self) -> None:
-        self._screen = await asyncio.to_thread(Screen, self.channels) if self._unused else None
+    async def _adopt_nose(self) -> None:
+        used = {name.casefold() for name in self.nose.slots}
+        self._unused = {name for name in self.channels if name.casefold() not in used}
+        self._other_faults, self._boards = {}, []
+        self._baseline.good_frame_at = None
+        self._baseline.save_soon()
+        self._tell_boards()
+        if self._unused and not self._screen:
+            self._screen = await asyncio.to_thread(Screen, self.channels)
+            self._screen.set_boards(self._boards)
+
+    def _tell_boards(self) -> None:
+        boards = [
+            Board(device.channels, device.still, round(period_s))
+            for device, period_s in zip(self._devices, self._rig.periods_s, strict=True)
+        ]
+        if boards != self._boards:
+            self._boards = boards
+            self.nose.set_boards(boards)
+            if self._screen:
+                self._screen.set_boards(boards)
 
     async def run(self) -> None:
         self._rig.start()
@@ -99,6 +112,7 @@ class Live(Source):
         try:
             while True:
                 self._check()
+                self._tell_boards()
                 self._journal.update(monotonic(), self.feed.reading, self._logged_elsewhere())
                 self._baseline.save_if_due()
                 await asyncio.sleep(min(TICK_S, max(0.01, self._check_at - monotonic())))
@@ -124,62 +138,50 @@ class Live(Source):
         super().rebaseline()
         self._baseline.save_soon()
 
+    @property
+    def _warm(self) -> bool:
+        return self._warm_since_power_at == self._rig.powered_at
+
     def _on_frame(self, frame: Frame) -> None:
-        now = monotonic()
-        if now > self._check_at:
-            self._notice_hold_up(now)
-        if self._warming or self._rig.powered_at != self._powered_at:
+        self._notice_hold_up(monotonic())
+        if not self._warm:
             self._follow_warmup(frame.time_s)
-        waited = now < self._catching_up_until
-        if waited:  # the nose must not remember it either, but meet the gap that there really was
-            reading = Reading(0, 0.0, "fault")
-        elif self.nose:
-            reading = self._step(self.nose, frame)
-        else:
-            self._screen_unused(frame)
-            working = any(not is_context(c) for c in self._unused - self._other_faults.keys())
-            reading = Reading(0, 0.0, "untrained" if working or not self._other_faults else "fault")
+        reading = self._judge(frame)
         reading.seq, reading.time = self.feed.frames, time.time()
-        if not waited:
-            self._too_few_channels = reading.state == "fault"
-            if self._warming:
-                reading.state = "fault" if self._too_few_channels else "warming_up"
-                reading.odor = reading.confidence = reading.belief = None
-                reading.note = UNSET
-            elif not self._too_few_channels:
-                self._baseline.good_frame_at = frame.time_s
         device_faults = self._rig.faults()
         if device_faults or self._other_faults or self._model_fault:
             reading.faults = reading.faults | self._other_faults | device_faults | self._model_fault
         self.feed.publish(reading, frame, self.channels)
         # What is left can wait until the watchers have their reading.
-        self._frame_at, self._silent = frame.time_s, False
+        self._frame_at = frame.time_s
         self._check_at = frame.time_s + self._rig.stale_after_s
-        if self.nose:
-            self._screen_unused(frame)
-
-    def _screen_unused(self, frame: Frame) -> None:
-        if self._screen:
+        if self._screen and self._unused:
             self._screen.step(frame.time_s, frame.values)
             faults = self._screen.faults()
-            self._other_faults = {
-                name: why
-                for name, why in faults.items()
-                if name in self._unused and not (why == "stuck" and name in self._coarse)
-            }
+            self._other_faults = {name: faults[name] for name in faults if name in self._unused}
+
+    def _judge(self, frame: Frame) -> Reading:
+        """A frame's state: `fault` goes before `warming_up`, and that before the nose's answer."""
+        if self._catching_up:  # the nose must not remember it, but meet the gap that there was
+            return Reading(0, 0.0, "fault")
+        reading = self._step(frame)
+        if reading.state == "fault":
+            return reading
+        if not self._warm:
+            return Reading(0, 0.0, "warming_up", faults=reading.faults)
+        self._baseline.good_frame_at = frame.time_s
+        return reading
 
     def _follow_warmup(self, time_s: float) -> None:
-        if self._rig.powered_at != self._powered_at:
-            self._powered_at = self._rig.powered_at
-            if not self._warming:
-                self._warming = True
-                self._baseline.set_aside()
-                if self._warmup_s:
-                    log.info("a device is back: warming up for %g s", self._warmup_s)
-        warm = not self._warmup_s or time_s - self._powered_at >= self._warmup_s
+        if self._warm_since_power_at is not None:
+            self._warm_since_power_at = None
+            self._baseline.set_aside()
+            if self._warmup_s:
+                log.info("a device is back: warming up for %g s", self._warmup_s)
+        over = not self._warmup_s or time_s - self._rig.powered_at >= self._warmup_s
         # Starting afresh in the middle of a fault would forget it, and make it the baseline.
-        if warm and not self._too_few_channels:
-            self._warming = False
+        if over and not self.nose.in_fault:
+            self._warm_since_power_at = self._rig.powered_at
             if self._warmup_s:
                 log.info("warm-up is over")
             self._baseline.take_up()
@@ -194,12 +196,13 @@ class Live(Source):
         """Say `fault` as soon as the latest frame is stale, and then once a second."""
         now = monotonic()
         self._notice_hold_up(now)
-        if not self._silent:
+        silent = self._silence_said_at > self._frame_at
+        if not silent:
             self._check_at = self._frame_at + self._rig.stale_after_s
         latest, faults = self.feed.reading, self._rig.faults() | self._model_fault
         news = not faults.items() <= latest.faults.items()
-        if now >= self._check_at or (self._silent and news):
-            self._silent, self._check_at = True, now + SILENCE_EVERY_S
+        if now >= self._check_at or (silent and news):
+            self._silence_said_at, self._check_at = now, now + SILENCE_EVERY_S
             latest = Reading(latest.seq, time.time(), "fault", faults=faults)
             self.feed.publish_between_frames(latest)
         elif news and now - self._frame_at > LATE_S:  # a slow device's next frame is far off
@@ -208,7 +211,13 @@ class Live(Source):
     def _notice_hold_up(self, now: float) -> None:
         """A missed deadline means that the loop stood still. Lines that waited then look fresh."""
         if now > self._check_at + LATE_S:
-            self._catching_up_until = now + CATCH_UP_S
+            if self._catching_up:
+                self._catching_up.cancel()
+            # A timer and no deadline, since it cannot fire before the loop has read what waited.
+            self._catching_up = asyncio.get_running_loop().call_later(CATCH_UP_S, self._caught_up)
+
+    def _caught_up(self) -> None:
+        self._catching_up = None
 
     def _logged_elsewhere(self) -> set[str]:
         # Unused channels are screened after the reading has left, and so heal a frame later.

@@ -13,7 +13,6 @@ from time import monotonic
 
 from enose.core.errors import UserError
 from enose.core.frame import Frame
-from enose.core.reading import Reading
 from enose.daemon.feed import Feed
 from enose.daemon.socket.connection import MAX_BACKLOG_BYTES
 from enose.daemon.socket.messages import RequestError
@@ -22,7 +21,7 @@ from enose.drivers.replay import LogFrames, Pacer
 from enose.formats.faults import EmptyLog
 from enose.formats.options import LogOptions
 from enose.formats.reader import find_logs
-from enose.models.nose import DEFAULT_MAX_EXPOSURE_S
+from enose.models.nose import DEFAULT_MAX_EXPOSURE_S, load_step
 
 TURN_S = 0.002  # of frames in a row, before clients and signals have theirs
 FAREWELL_S = 5.0  # for slow clients to take their last lines
@@ -55,6 +54,7 @@ class Replay(Source):
             self._released.set()
 
     async def prepare(self) -> None:
+        await asyncio.to_thread(load_step)
         self._first = await anext(self._logs)
         if self.model_path:
             await self.load_model()
@@ -91,9 +91,11 @@ class Replay(Source):
                 self._note(f"{error}; skipped")
                 continue
             empty_in_a_row = 0
-            if self.model and self.nose:
+            if self.model:
                 self._match_channels(self.model)
                 self.nose.reset()
+            else:
+                self.nose = self._untrained_nose()
             if self._pacer:
                 self._pacer.next_log()
             yield frames
@@ -115,11 +117,8 @@ class Replay(Source):
         self.feed.abort_sniff("the log ended")
 
     def _publish(self, seq: int, frame: Frame) -> None:
-        if self.nose:
-            reading = self._step(self.nose, frame)
-            reading.seq = seq  # a model that is loaded later counts from its own first frame
-        else:
-            reading = Reading(seq, frame.time_s, "untrained")
+        reading = self._step(frame)
+        reading.seq = seq  # a model that is loaded later counts from its own first frame
         self.feed.publish(reading, frame, self.channels)
 
     async def _drain(self) -> None:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 class Source(ABC):
     kind: str
+    nose: Nose  # from `prepare` on; with no model it only detects
 
     def __init__(self, feed: Feed, model_path: Path | None, max_exposure_s: float) -> None:
         self.feed = feed
@@ -28,7 +29,6 @@ class Source(ABC):
         self.channels: tuple[str, ...] = ()
         self.model_path = model_path
         self.model: Model | None = None
-        self.nose: Nose | None = None
         self.model_error: str | None = None
         self.step_times = StepTimes()
         self._max_exposure_s = max_exposure_s
@@ -56,7 +56,6 @@ class Source(ABC):
         return {"warmup_left_s": 0.0, "period_s": None, "devices": {}}
 
     def rebaseline(self) -> None:
-        assert self.nose
         self.nose.rebaseline()
         log.info("rebaseline: the present values now count as clean air")
 
@@ -73,14 +72,25 @@ class Source(ABC):
             self.feed.abort_sniff("the model was reloaded")
             # The same model keeps its baseline, which may be holding an exposure.
             if not self.model or model.digest != self.model.digest:
-                self.model, self.nose = model, nose
+                self.model = model
+                self._hand_over(nose)
                 log.info("model %s: %s", model.digest, ", ".join(model.classes))
 
     async def unload_model(self) -> None:
         async with self._loading:
             self.feed.abort_sniff("the model was unloaded")
-            self.model = self.nose = self.model_error = None
+            self.model = self.model_error = None
+            self._hand_over(self._untrained_nose())
             log.info("running untrained: the model was unloaded")
+
+    def _untrained_nose(self) -> Nose:
+        self._columns = None
+        return Nose(Model.untrained(self.channels), self._max_exposure_s)
+
+    def _hand_over(self, nose: Nose) -> None:
+        """People teach an odor while it is still there, so the old nose's clean air is kept."""
+        nose.take_over(self.nose)
+        self.nose = nose
 
     def _read_model(self) -> tuple[Model, Nose]:
         if self.model_path is None:
@@ -93,8 +103,8 @@ class Source(ABC):
         columns = model.columns(self.channels, self.name)
         self._columns = None if columns == list(range(len(self.channels))) else columns
 
-    def _step(self, nose: Nose, frame: Frame) -> Reading:
-        started = perf_counter()
+    def _step(self, frame: Frame) -> Reading:
+        started, nose = perf_counter(), self.nose
         values = frame.values
         if self._columns is not None:
             padded = (*values, nan)  # column -1 is an unused channel that the source lacks

@@ -43,6 +43,7 @@ def cross_validate(
     channels: int | None = None,
     sniff_s: float | None = None,
     hold_out: str | None = None,
+    linear: bool = False,
     progress: Progress | None = None,
     warn: Callable[[str], None] = lambda finding: None,
 ) -> Evaluation:
@@ -51,7 +52,7 @@ def cross_validate(
     parts = split(logs.recordings, folds, hold_out)
     for finding in (*logs.repairs, *logs.doubts, *parts.doubts()):
         warn(finding)
-    fit = partial(train, channels=channels, sniff_s=sniff_s)
+    fit = partial(train, channels=channels, sniff_s=sniff_s, linear=linear)
     return score_split(parts, fit, progress, logs.doubts)
 
 

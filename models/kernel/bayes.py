@@ -3,12 +3,12 @@
 import math
 
 from enose.models.kernel.jit import jitted
-from enose.models.kernel.layout import Record
+from enose.models.kernel.layout import Array
 
 
 @jitted
 def update_belief(
-    belief: Record, log_likelihood: Record, classes: int, stay: float, memory: float
+    belief: Array, log_likelihood: Array, classes: int, stay: float, memory: float
 ) -> int:
     """Bel(c) ∝ L(c) × [p_s Bel(c) + (1 − p_s) / (M − 1) × (1 − Bel(c))]^memory
 
@@ -31,7 +31,7 @@ def update_belief(
     return best
 
 
-def filter_rows(belief: Record, rows: Record, stay: float) -> None:
+def filter_rows(belief: Array, rows: Array, stay: float) -> None:
     """Replace each row of log-likelihoods with the belief after it."""
     for row in range(len(rows)):
         update_belief(belief, rows[row], len(belief), stay, 1.0)

@@ -1,62 +1,82 @@
-"""From a belief to a state: air, a named odor, or unknown."""
+"""From distances to a belief, and from that to a state: air, a named odor, or unknown."""
 
-import math
-
+from enose.models.kernel.bayes import update_belief
+from enose.models.kernel.detection import VOUCH_S
 from enose.models.kernel.jit import jitted
-from enose.models.kernel.layout import AIR, BASELINE, LEVEL, ODOR, UNKNOWN, Record
-from enose.models.kernel.projection import strangeness
+from enose.models.kernel.layout import AIR, ODOR, SLOWEST, UNKNOWN, Nose
+from enose.models.kernel.presence import LASTING_S, SETTLED_S
+from enose.models.kernel.projection import novelty
+from enose.models.kernel.recovery import rule_out_newcomers
+from enose.models.kernel.simd import log
+
+BELIEF_MEMORY_S = 2.0  # successive frames repeat each other's evidence
+MEAN_EPISODE_S = 3600.0
+QUIET_S, FAINTEST = 20.0, 0.7  # an intensity
+QUIET_EVIDENCE = 3.0  # a log-likelihood, where no class has one above 0
 
 NOVELTY_MEMORY_S = 4.0
 ENTER_UNKNOWN, LEAVE_UNKNOWN = 0.4, -0.7
 # These bound one frame's say, so that passing between two classes does not read as unknown.
 FAMILIAR, FOREIGN = -2.0, 3.0
-DOUBT_WEIGHT = 10.0
-# Strengths are logarithms of typical responses.
-QUIET = math.log(0.3)
-CLEARED = 0.3
+# A frame that fits several classes alike matches none of them.
+LEAST_BELIEF, DOUBT_WEIGHT = 0.4, 10.0
 
 
 @jitted
-def frame_novelty(nose: Record) -> float:
-    """Above zero where this frame does not match the best class."""
+def weigh(nose: Nose, interval_s: float) -> None:
+    """Update the belief with Student-t likelihoods: L_k = (1 + distance_k)^−sharpness a memory."""
     weights, memory = nose.weights, nose.memory
-    memory.strangeness = strangeness(nose, memory.best)
-    excess: float = memory.strangeness - weights.novelty_limit[memory.best]
-    if memory.best == weights.air:
-        strength = memory.strength[BASELINE]
-        if strength > weights.air_strength:
-            return FOREIGN
-        if weights.kept_count[LEVEL] == 0:
-            if strength < QUIET:
-                excess = FAMILIAR  # so small a change has no pattern to be strange in
-        elif memory.state == UNKNOWN and strength > max(memory.unknown_peak - CLEARED, 0.0):
-            excess = max(excess, 0.0)  # what came has not left, it has only stopped changing
-    # A frame that fits several classes alike matches none of them.
-    excess = max(excess, DOUBT_WEIGHT * (0.5 - memory.belief[memory.best]))
-    return min(max(excess, FAMILIAR), FOREIGN)
+    share = interval_s / (BELIEF_MEMORY_S + interval_s) if memory.primed else 1.0
+    for label in range(weights.classes):
+        memory.log_likelihood[label] = -share * weights.sharpness * log(1 + memory.distance[label])
+    if memory.fading:
+        rule_out_newcomers(nose, share)
+    # While nothing changes the classifier has only noise to go by, and air stays air.
+    vouched = memory.vouched_s > 0 and memory.quiet_s > SETTLED_S
+    if vouched or (memory.like_air and memory.quiet_s > QUIET_S and memory.intensity < FAINTEST):
+        memory.log_likelihood[weights.air] = share * QUIET_EVIDENCE
+    stay = 1 - min(interval_s / MEAN_EPISODE_S, 0.5)
+    memory.best = update_belief(
+        memory.belief, memory.log_likelihood, weights.classes, stay, 1 - share
+    )
 
 
 @jitted
-def decide(nose: Record, interval_s: float) -> None:
-    """Name the best class, unless frames have lately not matched theirs."""
+def is_novel(nose: Nose, interval_s: float) -> bool:
+    """Whether frames have lately not matched the best class."""
     weights, memory = nose.weights, nose.memory
-    novelty, strength = frame_novelty(nose), memory.strength[BASELINE]
-    was_unknown = memory.state == UNKNOWN
-    too_strong = memory.best == weights.air and strength > weights.air_strength
-    # A recovery looks strange to a model that saw none labelled, but nothing new has come.
-    recovering = memory.receding or memory.fading
-    if not memory.primed or too_strong:
-        memory.novelty = novelty
-    elif novelty < memory.novelty or was_unknown or not recovering:
-        memory.novelty += interval_s / (NOVELTY_MEMORY_S + interval_s) * (novelty - memory.novelty)
-    margin = LEAVE_UNKNOWN if was_unknown else ENTER_UNKNOWN
-    if memory.novelty > (margin if memory.primed else 0.0):
-        memory.state = UNKNOWN
-        memory.unknown_peak = max(memory.unknown_peak, strength) if was_unknown else strength
-    else:
-        memory.state = AIR if memory.best == weights.air else ODOR
-    memory.follow = memory.state == AIR and novelty < ENTER_UNKNOWN
-    if memory.state == UNKNOWN and memory.air_s == 0 and weights.air >= 0:
-        # No air has vouched for this baseline. Held still, a bad start would never read as air.
-        for slot in range(nose.screen.count):
-            memory.reference[BASELINE, slot] = memory.level[slot]
+    best, was_unknown = memory.best, memory.state == UNKNOWN
+    memory.novelty = novelty(nose, best)
+    mismatch = memory.novelty - weights.novelty_limit[best]
+    # An odor's very pattern is that odor at any strength, and no change at all is air.
+    if memory.cosines[best] > weights.sameness[best] if memory.detected else best == weights.air:
+        mismatch = FAMILIAR
+    mismatch = max(mismatch, DOUBT_WEIGHT * (LEAST_BELIEF - memory.belief[best]))
+    mismatch = min(max(mismatch, FAMILIAR), FOREIGN)
+    if not memory.primed:
+        memory.mismatch = mismatch
+        return mismatch > 0
+    # A recovery looks novel to a model that saw none labelled, but nothing new has come.
+    if mismatch < memory.mismatch or was_unknown or not memory.recovering:
+        rate = interval_s / (NOVELTY_MEMORY_S + interval_s)
+        memory.mismatch += rate * (mismatch - memory.mismatch)
+    return memory.mismatch > (LEAVE_UNKNOWN if was_unknown else ENTER_UNKNOWN)
+
+
+@jitted
+def decide(nose: Nose, interval_s: float) -> None:
+    """Name the best class, unless the frame is novel or the signal itself says otherwise."""
+    weights, memory = nose.weights, nose.memory
+    is_air, lasting = memory.best == weights.air, memory.rest_s > LASTING_S
+    unknown = is_novel(nose, interval_s) or memory.level_distance > weights.level_limit
+    memory.opposite &= memory.quiet_s < 2 * QUIET_S
+    if is_air:
+        too_strong = memory.strength[SLOWEST] > weights.air_strength
+        unknown |= memory.detected and (memory.foreign or lasting or too_strong)
+    elif weights.air >= 0:
+        # The end of an odor's opposite looks just like that odor.
+        unknown |= memory.opposite or (memory.detected and lasting and not memory.odorous)
+    memory.state = UNKNOWN if unknown else AIR if is_air else ODOR
+    if not memory.detected:
+        vote_s = memory.step_s if memory.state == AIR else -memory.step_s
+        memory.vouched_s = min(max(memory.vouched_s + vote_s, -VOUCH_S), VOUCH_S)

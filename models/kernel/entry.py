@@ -9,12 +9,12 @@ from typing import Any
 import numba
 from numba.extending import intrinsic
 
-from enose.models.kernel.layout import NOSE, Record, array_type
+from enose.models.kernel.layout import NOSE, Array, Nose, array_type
 from enose.models.kernel.step import step
 
 ENTRY_TYPES = (array_type(NOSE), numba.float64, *[numba.intp] * 5)
 # The columns of `outcomes`.
-TIME, PLANE_X, PLANE_Y, STRANGENESS, STATE, NOTICE, OUTCOME_COLUMNS = range(7)
+TIME, PLANE_X, PLANE_Y, NOVELTY, STATE, NOTICE, DETECTED, INTENSITY, OUTCOME_COLUMNS = range(9)
 
 
 def _pointer(_: Any, address: Any, element: Any) -> Any:
@@ -30,10 +30,10 @@ pointer = intrinsic(_pointer)
 
 
 def enter(
-    noses: Record, time_s: float, rows: int, values: int, beliefs: int, health: int, outcomes: int
+    noses: Array, time_s: float, rows: int, values: int, beliefs: int, health: int, outcomes: int
 ) -> None:
     """With no rows, step `memory.frame` at `time_s`. Each outcome of a batch brings its time."""
-    nose = noses[0]
+    nose: Nose = noses[0]
     memory, slots = nose.memory, nose.screen.count
     channels, classes = nose.weights.channels, nose.weights.classes
     outcome = pointer(outcomes, numba.float64)
@@ -50,6 +50,8 @@ def enter(
             for slot in range(slots):
                 pointer(health, numba.uint8)[row * slots + slot] = nose.screen.health[slot]
             outcome[at + PLANE_X], outcome[at + PLANE_Y] = memory.point[0], memory.point[1]
-            outcome[at + STRANGENESS] = memory.strangeness
+            outcome[at + NOVELTY] = memory.novelty
+            outcome[at + DETECTED] = memory.present
+            outcome[at + INTENSITY] = memory.intensity
             outcome[at + STATE] = memory.state
             outcome[at + NOTICE] = memory.notice_s

@@ -3,14 +3,14 @@
 import math
 
 from enose.models.kernel.jit import jitted
-from enose.models.kernel.layout import LEVEL, SCALES, WORKING, Record
+from enose.models.kernel.layout import LEVEL, SCALES, WORKING, Nose
 
-# In units of a typical response. Below it a change is noise, and its pattern fades out.
+# After the gain. Below it a change is noise, and its pattern fades out.
 NOISE_FLOOR = 0.1
 
 
 @jitted
-def refit(nose: Record) -> None:
+def refit(nose: Nose) -> None:
     """Regress the left-out channels on the others: Gauss-Jordan on the precision matrix."""
     gases, left_out = nose.weights.gases, nose.memory.left_out
     for scale in range(SCALES):
@@ -30,7 +30,7 @@ def refit(nose: Record) -> None:
 
 
 @jitted
-def leave_out_faulty(nose: Record) -> bool:
+def leave_out_faulty(nose: Nose) -> bool:
     """x_D = −P_DD⁻¹ P_DA x_A for faulty channels D and working ones A. Return if D has any."""
     gases, memory = nose.weights.gases, nose.memory
     changed = any_faulty = False
@@ -49,13 +49,13 @@ def leave_out_faulty(nose: Record) -> bool:
                 total = 0.0
                 for other in range(gases):
                     if not memory.left_out[other]:
-                        total -= nose.regression[scale, slot, other] * memory.change[scale, other]
-                memory.change[scale, slot] = total / nose.regression[scale, slot, slot]
+                        total -= nose.regression[scale, slot, other] * memory.scaled[scale, other]
+                memory.scaled[scale, slot] = total / nose.regression[scale, slot, slot]
     return True
 
 
 @jitted
-def make_inputs(nose: Record) -> int:
+def make_inputs(nose: Nose) -> int:
     """Fill `inputs` from the variables that the mask keeps, and return their number.
 
     Levels come as they are. Each time scale gives its pattern x / |x|, which is free of
@@ -64,7 +64,7 @@ def make_inputs(nose: Record) -> int:
     weights, memory = nose.weights, nose.memory
     for scale in range(SCALES):
         for slot in range(weights.gases):
-            memory.change[scale, slot] *= weights.gain[scale, slot]
+            memory.scaled[scale, slot] = memory.change[scale, slot] * weights.gain[scale, slot]
     any_faulty = leave_out_faulty(nose)
     memory.strength[LEVEL] = any_faulty
     count = 0
@@ -73,12 +73,12 @@ def make_inputs(nose: Record) -> int:
         if scale != LEVEL:
             power = 0.0
             for slot in range(weights.gases):
-                power += memory.change[scale, slot] ** 2
+                power += memory.scaled[scale, slot] ** 2
             length = math.sqrt(power / max(kept, 1) + NOISE_FLOOR**2)
             shrink = 1 / length
             memory.inputs[count] = memory.strength[scale] = math.log(length)
             count += 1
-        row, inputs = memory.change[scale], memory.inputs[count:]
+        row, inputs = memory.scaled[scale], memory.inputs[count:]
         if kept == weights.gases:  # with no gaps to close, this loop vectorises
             for slot in range(kept):
                 inputs[slot] = row[slot] * shrink

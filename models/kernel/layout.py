@@ -1,10 +1,11 @@
 """The kernel's memory: one record, so that a call from Python passes a single argument.
 
-Every array has its largest size, and a model fills the leading corner. Pages that no model
-touches cost nothing. Kernel arrays go by slot: the used gas channels, then the context ones.
+Each class describes a record, for numpy and for the type checker at once. Every array has its
+largest size, and a model fills the leading corner. Pages that no model touches cost nothing.
+Arrays go by slot: the gas channels in use, then the context ones.
 """
 
-from typing import Any
+from typing import Annotated, Any, get_args
 
 import numba
 import numpy as np
@@ -12,129 +13,202 @@ from numpy.typing import NDArray
 
 from enose.core.limits import MAX_CHANNELS, MAX_CLASSES
 
-Record = Any  # numba's view of one element of a structured array
+Array = NDArray[Any]
 
-SCALE_NAMES = ("level", "2 s", "8 s", "32 s", "baseline")
+SCALE_NAMES = ("level", "2 s", "8 s", "32 s", "300 s")
 SCALES = len(SCALE_NAMES)
-LEVEL, BASELINE = 0, SCALES - 1
-UNITS = 64  # in each of the two layers in front of the LDA
+# The rows of the references. All but the baseline feed the classifier.
+LEVEL, FASTEST, FAST, SLOW, SLOWEST, BASELINE, REFERENCES = range(SCALES + 2)
+UNITS = 64  # in each layer, and the most axes that the LDA has
 MAX_CONTEXT = 4
 MAX_INPUTS = (SCALES + 1) * MAX_CHANNELS + SCALES
+MAX_CENTRES = 2 * MAX_CLASSES
+LEVEL_AXES = 6
 
 WORKING, MISSING, STUCK, OUT_OF_RANGE = range(4)
-AIR, ODOR, UNKNOWN, FAULT = range(4)
+AIR, ODOR, UNKNOWN, FAULT, UNTRAINED = range(5)
 
 _C, _K = MAX_CHANNELS, MAX_CLASSES
-
-
-def _record(**fields: Any) -> np.dtype[np.void]:
-    return np.dtype(list(fields.items()), align=True)
-
-
-SCREEN = _record(
-    count="i8",
-    patience_s=("f8", _C),  # how long a channel may hold still; 0 until that is known
-    frozen_s="f8",  # how long all may hold still together
-    value_range=("f8", (2, _C)),
-    outside=("u1", _C),
-    value=("f8", _C),
-    still_s=("f8", _C),
-    still_frames=("i8", _C),
-    longest_s=("f8", _C),
-    changes=("i8", _C),
-    health=("u1", _C),
-)
-
-# What training fits. Arrays that the step streams through come first, to start on a cache line.
-WEIGHTS = _record(
-    first_layer=("f4", (MAX_INPUTS, UNITS)),
-    second_layer=("f4", (UNITS, UNITS)),
-    axes=("f4", (UNITS, UNITS)),
-    whitening=("f4", (_K, UNITS, UNITS)),
-    first_bias=("f4", UNITS),
-    second_bias=("f4", UNITS),
-    hidden_means=("f4", (_K, UNITS)),
-    centres=("f4", (_K, UNITS)),
-    precision=("f8", (SCALES, _C, _C)),
-    gain=("f8", (SCALES, _C)),  # 0 where the mask drops a variable
-    knee=("f8", _C),
-    rest_level=("f8", _C),
-    weather=("f8", (MAX_CONTEXT, _C)),
-    # How strange a known frame looks: by class, then by each scale's strength and by any fault.
-    usual=("f8", _K),
-    usual_slopes=("f8", (2, SCALES)),
-    strength_range=("f8", (2, SCALES)),
-    novelty_limit=("f8", _K),
-    air_strength="f8",  # no air in training was further from its baseline
-    sharpness="f8",
-    spare_recovery="?",
-    # Derived from the rest when a model is loaded.
-    source=("i8", _C),
-    kept=("i8", (SCALES, _C)),
-    kept_count=("i8", SCALES),
-    channels="i8",
-    gases="i8",
-    classes="i8",
-    axis_count="i8",
-    air="i8",
-    max_exposure_s="f8",
-)
-
-# What a frame leaves for the next.
-MEMORY = _record(
-    first_layer=("f4", UNITS),
-    hidden=("f4", UNITS),
-    point=("f4", UNITS),
-    offset=("f4", UNITS),
-    whitened=("f4", UNITS),
-    inputs=("f4", MAX_INPUTS),
-    frame=("f8", _C),
-    window=("f8", (2, _C)),
-    samples=("i8", _C),
-    median=("f8", _C),
-    level=("f8", _C),
-    reference=("f8", (SCALES, _C)),
-    change=("f8", (SCALES, _C)),
-    strength=("f8", SCALES),  # the level has none, so its place says whether a channel is left out
-    anchored=("u1", _C),
-    imputed_s=("f8", _C),
-    left_out=("u1", _C),
-    distance=("f8", _K),
-    log_likelihood=("f8", _K),
-    belief=("f8", _K),
-    frames="i8",
-    run_frames="i8",  # since the start or the last gap
-    time_s="f8",
-    interval_s="f8",
-    idle_s="f8",
-    air_s="f8",
-    exposure_s="f8",
-    notice_s="f8",
-    strangeness="f8",
-    novelty="f8",
-    unknown_peak="f8",
-    peak="f8",
-    leaving="i8",  # the class whose response is fading
-    receding="?",
-    fading="?",
-    best="i8",
-    state="i8",
-    follow="?",  # the baseline follows the level
-    primed="?",  # the belief is about the last few seconds
-    adopt="?",  # the present level is to become the baseline
-)
-
-_PARTS = {
-    "weights": WEIGHTS,
-    "memory": MEMORY,
-    "screen": SCREEN,
-    "regression": np.dtype(("f8", (SCALES, _C, _C))),
-}
 _CACHE_LINE = 64
-_ENDS = np.cumsum([-(-part.itemsize // _CACHE_LINE) * _CACHE_LINE for part in _PARTS.values()])
-NOSE = np.dtype(
-    {"names": [*_PARTS], "formats": [*_PARTS.values()], "offsets": [0, *_ENDS[:-1].tolist()]}
-)
+PerSlot = Annotated[Array, ("f8", _C)]
+SlotCounts = Annotated[Array, ("i8", _C)]
+SlotFlags = Annotated[Array, ("u1", _C)]
+Matrix = Annotated[Array, ("f8", (SCALES, _C))]
+PerClass = Annotated[Array, ("f8", _K)]
+PerUnit = Annotated[Array, ("f4", UNITS)]
+
+
+class Screen:
+    count: int
+    patience_s: PerSlot  # how long a channel may hold still; 0 until that is known
+    frozen_s: PerSlot  # how long it may hold still together with the rest of its board
+    least_s: PerSlot  # what the configuration or the board's rate allows in any case
+    board: SlotCounts
+    value_range: Annotated[Array, ("f8", (2, _C))]
+    outside: SlotFlags
+    value: PerSlot
+    still_s: PerSlot
+    still_frames: SlotCounts
+    longest_s: PerSlot
+    changes: SlotCounts
+    health: SlotFlags
+
+
+class Weights:
+    """What training fits: see weights.py. What the step streams through starts on a cache line."""
+
+    first_layer: Annotated[Array, ("f4", (MAX_INPUTS, UNITS))]
+    second_layer: Annotated[Array, ("f4", (UNITS, UNITS))]
+    axes: Annotated[Array, ("f4", (UNITS, UNITS))]
+    whitening: Annotated[Array, ("f4", (_K, UNITS, UNITS))]
+    first_bias: PerUnit
+    second_bias: PerUnit
+    hidden_means: Annotated[Array, ("f4", (_K, UNITS))]
+    centres: Annotated[Array, ("f4", (MAX_CENTRES, UNITS))]
+    owners: Annotated[Array, ("i8", MAX_CENTRES)]
+    usual: PerClass
+    usual_slopes: Annotated[Array, ("f8", (2, SCALES))]
+    strength_range: Annotated[Array, ("f8", (2, SCALES))]
+    novelty_limit: PerClass
+    air_strength: float
+    sharpness: float
+    spare_recovery: bool
+    from_baseline: bool
+
+    precision: Annotated[Array, ("f8", (SCALES, _C, _C))]
+    gain: Matrix
+    knee: PerSlot
+    rest_level: PerSlot
+    weather: Annotated[Array, ("f8", (MAX_CONTEXT, _C))]
+
+    response_gain: PerSlot
+    patterns: Annotated[Array, ("f8", (_K, _C))]
+    likeness: PerClass
+    sameness: PerClass
+    weakest: PerClass
+    start_size: float
+    follows_air: bool
+    threshold_range: Annotated[Array, ("f8", (2, _C))]
+    level_centre: PerSlot
+    level_axes: Annotated[Array, ("f8", (LEVEL_AXES, _C))]
+    level_influence: PerSlot
+    level_limit: float
+    least_spread: float
+
+    # Derived from the rest when a model is loaded.
+    source: SlotCounts
+    kept: Annotated[Array, ("i8", (SCALES, _C))]
+    kept_count: Annotated[Array, ("i8", SCALES)]
+    channels: int
+    gases: int
+    classes: int
+    centre_count: int
+    axis_count: int
+    pattern_count: int
+    layers: bool
+    air: int
+    max_exposure_s: float
+
+
+class Memory:
+    """What a frame leaves for the next."""
+
+    first_layer: PerUnit
+    hidden: PerUnit
+    point: PerUnit
+    offset: PerUnit
+    whitened: PerUnit
+    inputs: Annotated[Array, ("f4", MAX_INPUTS)]
+    frame: PerSlot
+    window: Annotated[Array, ("f8", (2, _C))]
+    samples: SlotCounts
+    median: PerSlot
+    level: PerSlot
+    reference: Annotated[Array, ("f8", (REFERENCES, _C))]
+    change: Annotated[Array, ("f8", (REFERENCES, _C))]
+    scaled: Matrix
+    strength: Annotated[Array, ("f8", SCALES)]  # the level's place says whether a channel is out
+    anchored: SlotFlags
+    imputed_s: PerSlot
+    left_out: SlotFlags
+    distance: PerClass
+    log_likelihood: PerClass
+    belief: PerClass
+    frames: int
+    run_frames: int  # those that were no fault
+    time_s: float
+    step_s: float  # the last interval, with a gap cut short
+    idle_s: float  # since the last frame that was no fault
+    after_gap: bool
+    primed: bool  # the belief is about the last few seconds
+
+    # detection.py
+    noise: PerSlot
+    wander: PerSlot
+    resolution: PerSlot
+    reviewed_level: PerSlot
+    sensitivity: PerSlot  # 1 / threshold
+    unreviewed_s: float
+    learned: int  # how many frames of air the noise and the wander are from
+    learned_s: float
+    air_s: float  # the baseline's age
+    quiet_s: float  # since anything was detected
+    rest_s: float  # since the signal last moved
+    intensity: float
+    peak_intensity: float
+    detected: bool
+    adopt: bool  # the present level is to become the baseline
+
+    # presence.py and plausibility.py
+    anchor: PerSlot  # the baseline as it was before an odor's pattern began to creep in
+    knock: PerSlot  # the part of the offset that has come to rest with no odor's pattern
+    compared: PerSlot
+    counted: PerSlot
+    cosines: PerClass
+    level_fit: PerSlot
+    level_distance: float
+    exposure_s: float  # towards max_exposure
+    notice_s: float
+    vouched_s: float  # by how much the baseline has read as air rather than as anything else
+    started: bool
+    like_air: bool  # the levels are such as air had in training
+    guessed: bool  # the first levels were no air, so the baseline is not to be trusted
+    odorous: bool  # the offset has a trained odor's pattern
+    lasting_odor: bool
+    named: bool  # this detection has been named while the signal rested
+    foreign: bool  # there is a knock
+    opposite: bool  # and it is an odor's opposite
+
+    # recovery.py and decision.py
+    leaving: int  # the class whose response is fading
+    fading: bool
+    recovering: bool
+    novelty: float
+    mismatch: float
+    present: bool  # a reading's `detected`: by the signal, or by the classifier
+    best: int
+    state: int
+
+
+class Nose:
+    weights: Weights
+    memory: Memory
+    screen: Screen
+    regression: Annotated[Array, ("f8", (SCALES, _C, _C))]
+
+
+def _dtype(kind: Any) -> np.dtype[Any]:
+    if get_args(kind):
+        described: np.dtype[Any] = np.dtype(get_args(kind)[1])
+        return described
+    if kind in (bool, int, float):
+        return np.dtype({bool: "?", int: "i8", float: "f8"}[kind])
+    fields = [(name, _dtype(field)) for name, field in kind.__annotations__.items()]
+    size = np.dtype(fields, align=True).itemsize
+    return np.dtype([*fields, ("padding", "u1", -size % _CACHE_LINE)], align=True)
+
+
+SCREEN, NOSE = _dtype(Screen), _dtype(Nose)
 
 
 def allocate(record: np.dtype[np.void]) -> NDArray[np.void]:

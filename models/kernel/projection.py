@@ -1,63 +1,69 @@
-"""From inputs to distances: two fixed non-linear layers, then the LDA projection."""
+"""From inputs to distances: the layers, if the model has them, and then the LDA projection."""
 
 import math
 
 import numpy as np
 
 from enose.models.kernel.jit import jitted
-from enose.models.kernel.layout import SCALES, UNITS, Record
+from enose.models.kernel.layout import SCALES, UNITS, Nose
 from enose.models.kernel.simd import add_product
 
 NEAR = 0.1  # squared distances below this are all alike
 
 
 @jitted
-def bend(nose: Record, input_count: int) -> None:
-    """hidden = relu(relu(inputs W₁ + b₁) W₂ + b₂)"""
+def project(nose: Nose, input_count: int) -> None:
+    """point = inputs W₁ + b₁, or with layers axes · relu(relu(inputs W₁ + b₁) W₂ + b₂)"""
     weights, memory = nose.weights, nose.memory
     for unit in range(UNITS):
-        memory.first_layer[unit] = weights.first_bias[unit]
-    add_product(memory.first_layer, memory.inputs, weights.first_layer, input_count)
+        memory.point[unit] = weights.first_bias[unit]
+    add_product(memory.point, memory.inputs, weights.first_layer, input_count)
+    if not weights.layers:
+        return
     for unit in range(UNITS):
-        memory.first_layer[unit] *= memory.first_layer[unit] > 0
-    for unit in range(UNITS):
+        memory.first_layer[unit] = max(memory.point[unit], np.float32(0))
         memory.hidden[unit] = weights.second_bias[unit]
     add_product(memory.hidden, memory.first_layer, weights.second_layer, UNITS)
     for unit in range(UNITS):
-        memory.hidden[unit] *= memory.hidden[unit] > 0
-
-
-@jitted
-def project(nose: Record) -> None:
-    """point = axes · hidden; distance_k = |point − centre_k|² per axis"""
-    weights, memory = nose.weights, nose.memory
+        memory.hidden[unit] = max(memory.hidden[unit], np.float32(0))
+        memory.point[unit] = 0  # distances run over all units, so that they vectorise
     for axis in range(weights.axis_count):
         total = np.float32(0)
         for unit in range(UNITS):
             total += weights.axes[axis, unit] * memory.hidden[unit]
         memory.point[axis] = total
-    for label in range(weights.classes):
-        distance = 0.0
-        for axis in range(weights.axis_count):
-            distance += (memory.point[axis] - weights.centres[label, axis]) ** 2
-        memory.distance[label] = distance / weights.axis_count
 
 
 @jitted
-def strangeness(nose: Record, label: int) -> float:
+def measure_distances(nose: Nose) -> None:
+    """distance_k = |point − centre|² per axis, for the nearest of the class's centres"""
+    weights, memory = nose.weights, nose.memory
+    for label in range(weights.classes):
+        memory.distance[label] = math.inf
+    for centre in range(weights.centre_count):
+        total = np.float32(0)
+        for axis in range(UNITS):
+            total += (memory.point[axis] - weights.centres[centre, axis]) ** 2
+        label = weights.owners[centre]
+        memory.distance[label] = min(total / weights.axis_count, memory.distance[label])
+
+
+@jitted
+def novelty(nose: Nose, label: int) -> float:
     """How far the frame lies from a class, in the LDA space and under the class's own covariance.
 
     Each distance misses other odors, so this is the logarithm of their product. Weak and steady
     responses always lie further out, so what is usual at the frame's strengths is taken off.
     """
     weights, memory = nose.weights, nose.memory
-    for unit in range(UNITS):
-        memory.offset[unit] = memory.hidden[unit] - weights.hidden_means[label, unit]
-        memory.whitened[unit] = 0
-    add_product(memory.whitened, memory.offset, weights.whitening[label], UNITS)
-    own = 0.0
-    for unit in range(UNITS):
-        own += memory.whitened[unit] ** 2
+    own = np.float32(0)
+    if weights.layers:
+        for unit in range(UNITS):
+            memory.offset[unit] = memory.hidden[unit] - weights.hidden_means[label, unit]
+            memory.whitened[unit] = 0
+        add_product(memory.whitened, memory.offset, weights.whitening[label], UNITS)
+        for unit in range(UNITS):
+            own += memory.whitened[unit] ** 2
     usual: float = weights.usual[label]
     for scale in range(SCALES):
         low, high = weights.strength_range[0, scale], weights.strength_range[1, scale]

@@ -3,45 +3,43 @@
 import math
 
 from enose.models.kernel.jit import jitted
-from enose.models.kernel.layout import BASELINE, Record
+from enose.models.kernel.layout import BASELINE, FAST, Nose
 
-RECENT = 2  # the time scale that shows which way the response is going
 ALIGNED = 0.6  # a cosine
-# Strengths are logarithms of typical responses.
-RISING_STRENGTH = math.log(0.2)
-FADED = 0.5
-PEAK_MEMORY_S = 60.0
-NEWCOMER_PENALTY = 3.0
+MOVING = 0.1  # of the offset, against the 8 s average; sensors recover within a minute or so
+RESTED_S = 20.0
+NEWCOMER_PENALTY = 3.0  # a log-likelihood
 
 
 @jitted
-def follow_recovery(nose: Record, interval_s: float) -> None:
-    """Is the recent change back towards the baseline, and the response well below its peak?"""
+def follow_recovery(nose: Nose) -> None:
+    """Is an odor's offset on its way back to the baseline?"""
     weights, memory = nose.weights, nose.memory
     along = recent = lasting = 0.0
     for slot in range(weights.gases):
-        change = memory.change[RECENT, slot]
-        response = memory.change[BASELINE, slot] * (weights.gain[RECENT, slot] != 0)
-        along += change * response
+        change = memory.change[FAST, slot] * weights.response_gain[slot]
+        offset = (memory.change[BASELINE, slot] - memory.knock[slot]) * weights.response_gain[slot]
+        along += change * offset
         recent += change * change
-        lasting += response * response
-    aligned = ALIGNED * math.sqrt(recent * lasting)
-    strength = memory.strength[BASELINE]
-    rising = along > aligned and memory.strength[RECENT] > RISING_STRENGTH
-    if rising or not memory.primed:
-        memory.peak = strength
-    memory.peak = max(strength, memory.peak - interval_s / PEAK_MEMORY_S)
-    memory.receding = along < -aligned
-    memory.fading = strength < memory.peak - FADED
+        lasting += offset * offset
+    clearly = max(ALIGNED * math.sqrt(recent * lasting), MOVING * lasting)
+    falling = memory.detected and -along > clearly
+    memory.fading = falling and memory.leaving != weights.air
+    if (memory.detected and along > clearly) or memory.rest_s > RESTED_S:
+        memory.recovering = False
+    memory.recovering |= falling
     if not memory.fading:
         memory.leaving = memory.best
 
 
 @jitted
-def rule_out_newcomers(nose: Record, share: float) -> None:
+def rule_out_newcomers(nose: Nose, share: float) -> None:
     """What is left of one odor can resemble another, but a new odor makes the response rise."""
-    likelihood, air, leaving = nose.memory.log_likelihood, nose.weights.air, nose.memory.leaving
-    ceiling = max(likelihood[air], likelihood[leaving]) - share * NEWCOMER_PENALTY
+    memory, air = nose.memory, nose.weights.air
+    likelihood, leaving = memory.log_likelihood, memory.leaving
+    # Nor is it air while most of the response is still there.
+    other = air if memory.intensity < memory.peak_intensity / 2 else leaving
+    ceiling = max(likelihood[other], likelihood[leaving]) - share * NEWCOMER_PENALTY
     for label in range(nose.weights.classes):
-        if label != air and label != leaving:
+        if label != other and label != leaving:
             likelihood[label] = min(likelihood[label], ceiling)

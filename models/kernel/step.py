@@ -2,33 +2,23 @@
 
 import math
 
-from enose.models.kernel.bayes import update_belief
-from enose.models.kernel.decision import decide
+from enose.models.kernel.decision import decide, weigh
+from enose.models.kernel.detection import adopt_baseline, detect, learn_thresholds
 from enose.models.kernel.features import make_inputs
 from enose.models.kernel.jit import jitted
-from enose.models.kernel.layout import (
-    AIR,
-    FAULT,
-    LEVEL,
-    SCALES,
-    WORKING,
-    Record,
-)
-from enose.models.kernel.projection import bend, project
-from enose.models.kernel.recovery import follow_recovery, rule_out_newcomers
-from enose.models.kernel.screen import screen_array, screen_channel
-from enose.models.kernel.tracking import WINDOW, start_afresh, track
+from enose.models.kernel.layout import FAULT, ODOR, UNKNOWN, UNTRAINED, Nose
+from enose.models.kernel.presence import review
+from enose.models.kernel.projection import measure_distances, project
+from enose.models.kernel.recovery import follow_recovery
+from enose.models.kernel.screen import screen_boards, screen_channel
+from enose.models.kernel.tracking import WINDOW, track
 
-BELIEF_MEMORY_S = 2.0
-MEAN_EPISODE_S = 3600.0
-GAP_S = 5.0
-# After this long with no answer, the old baseline says nothing about the present air.
-OUTAGE_S = 600.0
-NOTICE_S = 600.0
+GAP_S, GAP_FRAMES = 5.0, 3
+REVIEW_S = 1.0  # thresholds and patterns change slowly, so faster frames share the work
 
 
 @jitted
-def advance_clock(nose: Record, time_s: float) -> float:
+def advance_clock(nose: Nose, time_s: float) -> float:
     """Return the interval since the last frame, which is 0 where time is missing or goes back."""
     memory = nose.memory
     interval_s: float = time_s - memory.time_s
@@ -38,79 +28,58 @@ def advance_clock(nose: Record, time_s: float) -> float:
     memory.frames += 1
     memory.idle_s += interval_s
     memory.notice_s = max(memory.notice_s - interval_s, 0.0)
-    if memory.idle_s > max(GAP_S, 5 * memory.interval_s) and interval_s > 0:
-        # The median's window and the belief are about a time that has passed.
-        for slot in range(nose.screen.count):
-            memory.samples[slot] = 0
-        memory.follow = memory.primed = False
-        memory.run_frames = 0
-        if memory.idle_s > OUTAGE_S:
-            start_afresh(nose)
-    if interval_s > 0:
-        memory.interval_s = interval_s
     return interval_s
 
 
 @jitted
-def weigh(nose: Record, interval_s: float) -> None:
-    """Update the belief with Student-t likelihoods: L_k = (1 + distance_k)^−sharpness a memory."""
-    weights, memory = nose.weights, nose.memory
-    share = interval_s / (BELIEF_MEMORY_S + interval_s) if memory.primed else 1.0
-    for label in range(weights.classes):
-        memory.log_likelihood[label] = (
-            -share * weights.sharpness * math.log(1 + memory.distance[label])
-        )
-    if memory.fading:
-        rule_out_newcomers(nose, share)
-    stay = 1 - min(interval_s / MEAN_EPISODE_S, 0.5)
-    memory.best = update_belief(
-        memory.belief, memory.log_likelihood, weights.classes, stay, 1 - share
-    )
-
-
-@jitted
-def adopt_baseline(nose: Record) -> None:
-    """Take the present levels as clean air."""
+def sense(nose: Nose) -> None:
+    """All that needs no classifier."""
     memory = nose.memory
-    for slot in range(nose.screen.count):
-        if nose.screen.health[slot] == WORKING and memory.samples[slot] > 0:
-            for scale in range(SCALES):
-                if scale != LEVEL or nose.weights.air >= 0:
-                    memory.reference[scale, slot] = memory.level[slot]
-    memory.air_s = memory.exposure_s = 0.0
-    memory.primed = memory.adopt = False
+    # Nothing is known of a gap, so the averages take it for one frame. Two in a row are a new rate.
+    long = memory.step_s > 0 and memory.idle_s > max(GAP_S, GAP_FRAMES * memory.step_s)
+    memory.after_gap = long and not memory.after_gap
+    if memory.after_gap:
+        memory.primed = False
+    else:
+        memory.step_s = memory.idle_s
+    memory.idle_s = 0.0
+    track(nose)
+    if memory.adopt and memory.primed:
+        adopt_baseline(nose)
+    detect(nose)
+    memory.unreviewed_s += memory.step_s
+    starting = memory.run_frames <= WINDOW or memory.level_distance > nose.weights.level_limit
+    if memory.unreviewed_s >= REVIEW_S or starting:
+        learn_thresholds(nose, memory.unreviewed_s)
+        review(nose, memory.unreviewed_s)
+        memory.unreviewed_s = 0.0
+    memory.run_frames += 1
 
 
 @jitted
-def step(nose: Record, time_s: float) -> None:
-    """Screen, track, project and filter the values in `memory.frame`."""
+def step(nose: Nose, time_s: float) -> None:
+    """Screen, track, detect, project and filter the values in `memory.frame`."""
     weights, memory = nose.weights, nose.memory
     interval_s = advance_clock(nose, time_s)
     for slot in range(nose.screen.count):
         screen_channel(nose.screen, slot, memory.frame[weights.source[slot]], interval_s)
-    if 2 * screen_array(nose.screen, weights.gases) <= weights.gases:
+    # One channel can detect, but naming takes most of them.
+    if screen_boards(nose.screen, weights.gases) <= (weights.gases // 2 if weights.classes else 0):
         memory.state = FAULT
         return
-    memory.idle_s = 0.0
-    for slot in range(nose.screen.count):
-        if nose.screen.health[slot] != WORKING:
-            memory.imputed_s[slot] += interval_s
-    if memory.adopt and memory.primed:
-        adopt_baseline(nose)
-    track(nose, interval_s)
-    bend(nose, make_inputs(nose))
-    project(nose)
-    if not memory.distance[0] < 1e30:  # only absurd weights overflow
-        memory.state = FAULT
-        return
-    if weights.spare_recovery:
-        follow_recovery(nose, interval_s)
-    weigh(nose, interval_s)
-    decide(nose, interval_s)
+    sense(nose)
+    if weights.classes:
+        project(nose, make_inputs(nose))
+        measure_distances(nose)
+        if not memory.distance[0] < 1e30:  # only absurd weights overflow
+            memory.state = FAULT
+            return
+        if weights.spare_recovery:
+            follow_recovery(nose)
+        weigh(nose, interval_s)
+        decide(nose, interval_s)
+    else:
+        memory.state = UNTRAINED
+    memory.present = memory.detected or memory.state in (ODOR, UNKNOWN)
     # Until the median has its window, a frame may be wild, and must leave no trace.
-    memory.run_frames += 1
     memory.primed = memory.run_frames >= WINDOW
-    memory.exposure_s = 0.0 if memory.state == AIR else memory.exposure_s + interval_s
-    if memory.exposure_s > weights.max_exposure_s and weights.air >= 0:
-        memory.adopt = True
-        memory.notice_s = NOTICE_S

@@ -1,57 +1,84 @@
-"""How sure the model may be, and how strange a frame may look, from held-out recordings."""
+"""How sure the model may be, and how novel a frame may look, from held-out recordings."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
+from enose.core.errors import UserError
 from enose.models.kernel import layout
 from enose.models.kernel.decision import NOVELTY_MEMORY_S
-from enose.models.model import Model
+from enose.models.model import Facts, Model
 from enose.models.nose import Nose
-from enose.models.training.corpus import Corpus
-from enose.models.training.hardship import GAIN_SPREAD
-from enose.models.training.head import Fit
-from enose.models.weights import Array, Head
-
-MAX_ROWS = 60_000
-WITHHELD_SHARE = 0.04
-HARD_SHARES = (0.02, 0.22)
-HARD_SHARE_PER_DOUBT = 5.0
-# Air lasts for months, and its baseline stands still while it reads as unknown.
-AIR_TOLERANCE = 0.12
-AIR_STRENGTH_MARGIN = 0.3  # a logarithm
-# The final model has seen half as much again as those that were tried.
-MORE_DATA_SHARPENING = 1.25
+from enose.models.training.fit import Fit, Fits
+from enose.models.training.segments import Corpus
+from enose.models.training.settings import SETTINGS
+from enose.models.weights import Array, Weights
 
 
 class Outcomes(NamedTuple):
     """Per held-out row."""
 
     beliefs: Array
-    strangeness: Array
+    novelty: Array
     labels: Array
     folds: Array
     steady: Array
     as_recorded: Array
 
-    @property
-    def right(self) -> Array:
-        right: Array = self.beliefs.argmax(1) == self.labels
-        return right
+
+def calibrate(
+    fits: Fits, corpus: Corpus, weights: Weights, facts: Facts, rng: np.random.Generator
+) -> Model:
+    """The finished model, with its held-out figures. `weights` still lack their classifier."""
+    parts: list[Outcomes] = []
+    for fold, classifier in enumerate(fits.per_fold):
+        nose = Nose(Model(facts, weights._replace(classifier=classifier)))
+        parts += _try_fold(nose, corpus, fold, rng)
+    if not any(part.as_recorded.any() for part in parts):
+        raise UserError(
+            "too little data: no held-out row has enough working channels. Record more, "
+            "and check the board with `enose doctor`."
+        )
+    outcomes = Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
+    final, air, classes = fits.final, corpus.air, len(corpus.classes)
+    limits = np.full(classes, _limit(final, outcomes, np.arange(classes) != air, 1.0))
+    air_strength = final.classifier.air_strength
+    if air in final.labels:
+        limits[air] = _limit(final, outcomes, np.arange(classes) == air, SETTINGS.air_tolerance)
+        strongest = np.quantile(final.strength[final.labels == air], 0.999)
+        air_strength = np.array(strongest + SETTINGS.air_strength_margin, np.float64)
+    sharpness = fits.per_fold[0].sharpness * _best_power(outcomes)
+    classifier = replace(
+        final.classifier,
+        sharpness=np.array(sharpness),
+        novelty_limit=limits,
+        air_strength=air_strength,
+        spare_recovery=np.array(corpus.recoveries_are_unlabelled),
+    )
+    confusion = np.zeros((classes, classes), np.int64)
+    recorded = outcomes.as_recorded
+    np.add.at(confusion, (outcomes.labels[recorded], outcomes.beliefs[recorded].argmax(1)), 1)
+    accuracy = float(np.trace(confusion) / confusion.sum())
+    facts = structs.replace(facts, accuracy=accuracy, confusion=confusion.tolist())
+    return Model(facts, weights._replace(classifier=classifier))
 
 
-def try_fold(model: Model, corpus: Corpus, fold: int, rng: np.random.Generator) -> list[Outcomes]:
+def _try_fold(
+    nose: Nose, corpus: Corpus, fold: int, rng: np.random.Generator
+) -> Iterator[Outcomes]:
     """Run the fold's recordings through the real step: as they are, and on a worse day."""
-    nose, outcomes = Nose(model), []
-    stride = 1 + sum(len(take.labels) for take in corpus.takes) // MAX_ROWS
-    for take in corpus.takes:
-        held = np.flatnonzero(take.settled & (take.folds == fold))[::stride]
+    stride = 1 + sum(len(segment.labels) for segment in corpus.segments) // SETTINGS.tried_rows
+    for segment in corpus.segments:
+        held = np.flatnonzero(segment.settled & (segment.folds == fold))[::stride]
         if not len(held):
             continue
-        time_s, values = take.time_s[: held[-1] + 1], take.values[: held[-1] + 1]
-        worse = values * np.exp(rng.normal(0, GAIN_SPREAD, values.shape[1]) * ~corpus.context)
-        if model.front.gases > 2 and rng.random() < 0.5:
+        time_s, values = segment.time_s[: held[-1] + 1], segment.values[: held[-1] + 1]
+        gains = rng.normal(0, max(SETTINGS.gain_spreads), values.shape[1]) * ~corpus.context
+        worse = values * np.exp(gains)
+        if nose.model.weights.preprocessing.gases > 2 and rng.random() < 0.5:
             worse = values.copy()
             worse[10:, rng.integers(values.shape[1])] = np.nan
         for version in (values, worse):
@@ -59,55 +86,29 @@ def try_fold(model: Model, corpus: Corpus, fold: int, rng: np.random.Generator) 
             trace = nose.run(time_s, version)
             rows = held[trace.states[held] != layout.FAULT]
             as_recorded = np.full(len(rows), version is values)
-            said = (trace.beliefs[rows], _smoothed(trace.strangeness, time_s)[rows])
-            truth = (take.labels[rows], take.folds[rows], take.steady[rows])
-            outcomes.append(Outcomes(*said, *truth, as_recorded))
-    return outcomes
+            said = (trace.beliefs[rows], _smoothed(trace.novelty, time_s)[rows])
+            truth = (segment.labels[rows], segment.folds[rows], segment.steady[rows])
+            yield Outcomes(*said, *truth, as_recorded)
 
 
-def _smoothed(strangeness: Array, time_s: Array) -> Array:
+def _smoothed(novelty: Array, time_s: Array) -> Array:
     """The mean over about as long as the step remembers."""
-    sums = np.r_[0, np.cumsum(strangeness, dtype=np.float64)]
+    sums = np.r_[0, np.cumsum(novelty, dtype=np.float64)]
     first = np.searchsorted(time_s, time_s - 2 * NOVELTY_MEMORY_S)
     means: Array = (sums[1:] - sums[first]) / (np.arange(1, len(sums)) - first)
     return means
 
 
-def pooled(parts: list[Outcomes]) -> Outcomes:
-    return Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def calibrate(fit: Fit, outcomes: Outcomes, corpus: Corpus) -> Head:
-    """Set the beliefs' temperature and the limits of `unknown`."""
-    head, air = fit.head, corpus.air
-    true_beliefs = np.take_along_axis(outcomes.beliefs, outcomes.labels[:, None], 1)[:, 0]
-    doubt = 1 - true_beliefs[outcomes.steady].mean() if outcomes.steady.any() else 1.0
-    # Where held-out rows are as tame as the training ones, their quantile would reject good
-    # frames. The hardships in the training rows then give the limit, the wider the surer the model.
-    hard_share = min(HARD_SHARES[0] + HARD_SHARE_PER_DOUBT * doubt, HARD_SHARES[1])
-
-    # The step spares recoveries, which these quantiles count.
-    share = WITHHELD_SHARE * (3 if corpus.recoveries_are_unlabelled else 1)
-
-    def limit(held_out: Array, trained: Array, tolerance: float) -> float:
-        held_out = held_out & outcomes.steady
-        per_fold = [
-            np.quantile(outcomes.strangeness[rows], 1 - share * tolerance)
-            for fold in np.unique(outcomes.folds[held_out])
-            for rows in [held_out & (outcomes.folds == fold)]
-        ]
-        lowest = np.quantile(fit.strangeness[trained], 1 - hard_share * tolerance)
-        # The tamest fold, because each was tried with a third less data than the final model.
-        return float(max(min(per_fold or [lowest]), lowest))
-
-    limits = np.full(len(head.centres), limit(outcomes.labels != air, fit.labels != air, 1.0))
-    if air >= 0:
-        limits[air] = limit(outcomes.labels == air, fit.labels == air, AIR_TOLERANCE)
-        strongest = np.quantile(fit.strength[fit.labels == air], 0.999) + AIR_STRENGTH_MARGIN
-        head = replace(head, air_strength=np.array(strongest, np.float64))
-    sharpness = head.sharpness * _best_power(outcomes) * MORE_DATA_SHARPENING
-    spare = np.array(corpus.recoveries_are_unlabelled)
-    return replace(head, sharpness=np.array(sharpness), novelty_limit=limits, spare_recovery=spare)
+def _limit(final: Fit, outcomes: Outcomes, classes: Array, tolerance: float) -> float:
+    """The novelty that few rows of these classes pass, in the middle fold: one may be a bad day."""
+    among = classes[outcomes.labels] & outcomes.steady
+    share = SETTINGS.withheld_share * tolerance
+    per_fold = [
+        np.quantile(outcomes.novelty[among & (outcomes.folds == fold)], 1 - share)
+        for fold in np.unique(outcomes.folds[among])
+    ]
+    lowest = np.quantile(final.novelty[classes[final.labels]], 1 - SETTINGS.hard_share * tolerance)
+    return float(max(np.median(per_fold or [lowest]), lowest))
 
 
 def _best_power(outcomes: Outcomes) -> float:
@@ -122,4 +123,4 @@ def _best_power(outcomes: Outcomes) -> float:
         return float(np.square(beliefs).sum())
 
     # With no errors to learn from, the score would ask for certainty without end.
-    return float(min(np.geomspace(0.2, 2, 16), key=brier))
+    return float(min(np.geomspace(0.1, 2, 20), key=brier))

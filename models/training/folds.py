@@ -167,14 +167,18 @@ def _day(recording: Recording, row: int) -> date | None:
 
 
 def _deal(counts: Array, folds: int) -> Array:
-    """Spread each class over the folds. Groups that no fold can spare are always trained on."""
+    """Cut each class into one run per fold. Groups that no fold can spare are always trained on."""
     shares = counts / counts.sum(0)
     held = np.zeros((folds, counts.shape[1]))
     fold_of = np.full(len(counts), ALWAYS_TRAINED)
+    # Logs that were made one after another share their conditions, so they stay together.
+    places = ((shares.cumsum(0) - shares / 2) * shares).sum(1) / shares.sum(1) * folds
     for group in np.argsort(-shares.max(1), kind="stable"):
-        crowding = held @ shares[group] + 1e-9 * held.sum(1)
+        crowding = np.abs(np.arange(folds) + 0.5 - places[group])
         crowding[(held + shares[group] > 1 - 1e-9).any(1)] = np.inf
         if np.isfinite(crowding.min()):
             fold_of[group] = crowding.argmin()
             held[fold_of[group]] += shares[group]
+    dealt = fold_of != ALWAYS_TRAINED
+    fold_of[dealt] = np.unique(fold_of[dealt], return_inverse=True)[1]  # no fold stays empty
     return fold_of

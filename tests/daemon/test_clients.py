@@ -76,7 +76,6 @@ def test_many_requests_are_answered_in_order(daemon):
         (b'{"a":' + b"[" * 4000, "bad_request"),
         (b'{"method":"smell"}', "unknown_method"),
         (b'{"method":"sniff"}', "no_model"),
-        (b'{"method":"rebaseline"}', "no_model"),
     ],
     ids=lambda value: repr(value)[:24],
 )
@@ -174,7 +173,7 @@ def test_the_commands_print_the_reading_and_the_status(daemon, capsys, monkeypat
         return capsys.readouterr().out
 
     monkeypatch.setenv("ENOSE_SOCKET", str(daemon.socket_path))
-    assert output("query") == "untrained\n"
+    assert output("query").startswith("untrained ")
     assert json.loads(output("query", "--json"))["state"] == "untrained"
     status = json.loads(output("status", "--json"))
     assert (status["version"], status["channels"]) == (__version__, ["a", "b"])

@@ -18,6 +18,7 @@ from enose.models import Model
 RECORDING = simulate_recording([("air", 30), ("ethanol", 30)], rate_hz=20)
 SMELLS = {"air": RECORDING.values[400:600], "ethanol": RECORDING.values[-40:]}
 SMELLS["cold"] = SMELLS["air"] * np.linspace(1.5, 3, len(RECORDING.channels))
+SMELLS["knock"] = SMELLS["air"] * np.tile([0.9, 1.1], len(RECORDING.channels) // 2)
 
 
 @pytest.fixture
@@ -152,10 +153,10 @@ def test_a_restart_in_other_air_never_names_the_odor_from_before(start, board, t
         assert "keeping the earlier baseline" in daemon.stderr()
 
 
-def test_an_exposure_past_its_limit_is_noted_once_in_the_journal(start, board):
+def test_a_knock_past_max_exposure_is_noted_once_in_the_journal(start, board):
     with start(max_exposure=1) as daemon:
         daemon.wait_for(lambda reading: reading["state"] == "air" and reading["seq"] > 25)
-        board.smell = "ethanol"
+        board.smell = "knock"
         note = daemon.wait_for(lambda reading: "note" in reading)["note"]
         next_readings(daemon, 10)
         assert daemon.stderr().count(note) == 1

@@ -1,13 +1,14 @@
 """What a nose meets outside the bench. The data is simulated, so these guard behaviour only."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
 
 from enose.core.episodes import EpisodeTracker
-from enose.drivers.simulation import simulate_recording, simulate_sessions
-from enose.models import Nose
+from enose.drivers.simulation import CLEAN_OHMS, simulate_recording, simulate_sessions
+from enose.models import Model, Nose
 from enose.models.nose import STATES
 from enose.models.runs import runs
 from enose.models.training import train
@@ -86,14 +87,76 @@ def test_a_week_of_drift_and_weather_names_no_odor_and_odors_are_named_after_it(
         assert between(said, recording, start_s + 15, start_s + 40) == {vapor}
 
 
-def test_a_step_that_outlasts_max_exposure_becomes_the_baseline_and_says_so(any_model):
-    recording = simulate_recording([("air", 60), ("toluene", 1800)], seed=5)
+def test_a_knock_that_outlasts_max_exposure_becomes_the_baseline_and_says_so(any_model):
+    recording = simulate_recording([("air", 1860)], seed=5)
+    recording.values[120:] *= 1 + np.tile([1, -1], 11) * np.r_[[0.005] * 16, [0.2] * 6]
     nose = Nose(any_model, max_exposure_s=600)
     readings = nose.readings(recording.time_s, any_model.align(recording))
     before, after, later = (readings[2 * seconds] for seconds in (650, 700, 1800))
-    assert (before.odor, bool(before.note)) == ("toluene", False)
+    assert (before.state, bool(before.note)) == ("unknown", False)
     assert after.state == "air" and "baseline" in after.note
     assert (later.state, bool(later.note)) == ("air", False)
+
+
+def test_a_named_odor_never_becomes_air_however_long_it_stays(any_model):
+    recording = simulate_recording([("air", 60), ("toluene", 3600)], seed=5)
+    said = answers(any_model, recording, Nose(any_model, max_exposure_s=600))
+    assert between(said, recording, 70, 3660) == {"toluene"}
+
+
+def test_an_odor_that_builds_over_six_hours_is_named_once_it_is_there(any_model):
+    build = [("ethanol", 60, share) for share in np.linspace(0, 1, 361)[1:]]
+    recording = simulate_recording([("air", 1800), *build, ("ethanol", 600)], rate_hz=0.5, seed=3)
+    assert between(answers(any_model, recording), recording, 6.5 * HOUR_S, 7 * HOUR_S) == {
+        "ethanol"
+    }
+
+
+def test_an_odor_is_still_there_after_a_gap_in_the_frames(any_model):
+    whole = simulate_recording([("air", 60), ("acetone", 3000)], seed=5)
+    kept = (whole.time_s < 120) | (whole.time_s > 1500)
+    recording = replace(whole, time_s=whole.time_s[kept], values=whole.values[kept])
+    assert between(answers(any_model, recording), recording, 1500, 3060) == {"acetone"}
+
+
+def test_the_opposite_of_an_odor_is_not_air_and_its_end_is_not_that_odor(any_model):
+    recording = simulate_recording([("air", 1800), ("ethanol", 600), ("air", 600)], seed=5)
+    recording.values[:] = CLEAN_OHMS**2 / recording.values
+    said = answers(any_model, recording)
+    assert between(said, recording, 2100, 2400) == {"unknown"}
+    assert "ethanol" not in said
+    assert between(said, recording, 2700, 3000) == {"air"}
+
+
+def test_inputs_that_float_and_heaters_that_fail_are_never_an_answer(model):
+    recording = simulate_recording([("air", 8 * HOUR_S)], rate_hz=0.2, seed=5)
+    floating = replace(recording, values=recording.values / CLEAN_OHMS * 45e3)
+    assert set(answers(model, floating)) <= {"unknown", "fault"}
+    recording.values[360:, 16:] *= 8
+    assert between(answers(model, recording), recording, 1830, 8 * HOUR_S) <= {"unknown", "fault"}
+
+
+@pytest.mark.parametrize("seconds", [5, 15])
+def test_a_whiff_is_its_own_odor_or_air(any_model, seconds):
+    for vapor in VAPORS:
+        recording = simulate_recording([("air", 60), (vapor, seconds), ("air", 200)], seed=seconds)
+        said = answers(any_model, recording)
+        assert vapor in said and (~np.isin(said, ["air", vapor])).sum() / 2 <= 5
+
+
+def test_an_odor_that_follows_another_is_named_within_half_a_minute(any_model):
+    for first, second in permutations(VAPORS, 2):
+        recording = simulate_recording([("air", 60), (first, 60), (second, 90)], seed=4)
+        assert (answers(any_model, recording)[300:] == second).mean() >= 0.9, (first, second)
+
+
+def test_a_new_model_takes_over_the_clean_air_of_a_nose_that_had_none(any_model):
+    recording = simulate_recording([("air", 60), ("ethanol", 400)], seed=7)
+    old, new = Nose(Model.untrained(recording.channels)), Nose(any_model)
+    old.run(recording.time_s[:600], recording.values[:600])
+    new.take_over(old)
+    readings = new.readings(recording.time_s[600:], any_model.align(recording)[600:])
+    assert {(reading.odor, reading.detected) for reading in readings} == {("ethanol", True)}
 
 
 def test_a_model_with_no_air_never_takes_a_new_baseline():
@@ -138,7 +201,7 @@ def test_weather_alone_names_no_odor():
     assert set(answers(model, recording)) == {"air"}
 
 
-@pytest.mark.parametrize(("rate_hz", "concentration"), [(1, 1), (4, 1), (2, 0.5), (2, 2)])
+@pytest.mark.parametrize(("rate_hz", "concentration"), [(1, 1), (4, 1), (2, 0.2), (2, 4)])
 def test_other_rates_and_strengths_than_in_training_are_named(any_model, rate_hz, concentration):
     for vapor in VAPORS:
         schedule = [("air", 60), (vapor, 40, concentration)]
@@ -150,7 +213,8 @@ def test_after_a_start_inside_a_gas_air_and_the_next_odor_are_named(any_model):
     whole = simulate_recording([("acetone", 240), ("air", 600), ("toluene", 40)], seed=10)
     recording = replace(whole, time_s=whole.time_s[240:], values=whole.values[240:])
     said = answers(any_model, recording)
-    assert between(said, recording, 120 + 90, 720) == {"air"}
+    assert between(said, recording, 120 + 90, 720) <= {"air", "unknown"}
+    assert between(said, recording, 120 + 300, 720) == {"air"}
     assert between(said, recording, 735, 760) == {"toluene"}
 
 

@@ -11,9 +11,9 @@ from hypothesis.extra.numpy import arrays
 from enose.models import Model, Nose
 from enose.models.kernel.layout import SCALES, UNITS
 from enose.models.model import Facts
-from enose.models.training.histories import Rows
 from enose.models.training.selection import inputs_for
-from enose.models.weights import Front, Head
+from enose.models.training.sequences import Rows
+from enose.models.weights import Classifier, Preprocessing, Responses, Weights
 
 CHANNELS, CLASSES = tuple("abcdefg"), ("air", "mint", "rose")
 USED = np.array([0, 1, 2, 4, 5, 6])
@@ -27,7 +27,7 @@ def model():
     mixing = rng.normal(size=(SCALES, gases, gases))
     precision = mixing @ mixing.transpose(0, 2, 1) + np.eye(gases)
     ones = np.ones(gases)
-    front = Front(
+    preprocessing = Preprocessing(
         source=USED,
         patience_s=30 * ones,
         frozen_s=np.array(45.0),
@@ -42,13 +42,14 @@ def model():
     def weights(*shape):
         return rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
 
-    head = Head(
-        first_layer=weights(front.input_count, UNITS),
+    classifier = Classifier(
+        first_layer=weights(preprocessing.input_count, UNITS),
         first_bias=weights(UNITS),
         second_layer=weights(UNITS, UNITS),
         second_bias=weights(UNITS),
         axes=weights(3, UNITS),
         centres=weights(3, 3),
+        owners=np.arange(3),
         hidden_means=weights(3, UNITS),
         whitening=weights(3, UNITS, UNITS),
         usual=np.zeros(3),
@@ -57,9 +58,11 @@ def model():
         novelty_limit=np.full(3, 1e3),
         air_strength=np.array(1e3),
         sharpness=np.array(2.0),
+        from_baseline=np.array(False),
         spare_recovery=np.array(False),
     )
-    return Model(Facts(CHANNELS, CLASSES, [], [], 0.0, "recording", 0), front, head)
+    facts = Facts(CHANNELS, CLASSES, [], [], 0.0, "recording", 0)
+    return Model(facts, Weights(preprocessing, Responses.unknown(gases), classifier))
 
 
 def wander(rows, seed=1):
@@ -68,23 +71,48 @@ def wander(rows, seed=1):
 
 
 def test_the_first_belief_matches_the_formulas_worked_in_numpy(model):
-    values, head = np.array([80, 90, 120, 1, 150, 60, 100.0]), model.head
+    values, classifier = np.array([80, 90, 120, 1, 150, 60, 100.0]), model.weights.classifier
     # Nothing has changed yet: every pattern is zero, and every strength is the noise floor.
     inputs = list(np.arcsinh(values[USED]) - np.arcsinh(100))
     for kept in (5, 6, 6, 6):
         inputs += [np.log(0.1), *[0] * kept]
-    first_layer = np.maximum(inputs @ head.first_layer[: len(inputs)] + head.first_bias, 0)
-    point = head.axes @ np.maximum(first_layer @ head.second_layer + head.second_bias, 0)
-    likelihood = (1 + ((point - head.centres) ** 2).mean(1)) ** -2.0
+    first_layer = np.maximum(
+        inputs @ classifier.first_layer[: len(inputs)] + classifier.first_bias, 0
+    )
+    point = classifier.axes @ np.maximum(
+        first_layer @ classifier.second_layer + classifier.second_bias, 0
+    )
+    likelihood = (1 + ((point - classifier.centres) ** 2).mean(1)) ** -2.0
     assert Nose(model).step(0.0, values) == pytest.approx(likelihood / likelihood.sum(), rel=1e-4)
+
+
+def test_a_linear_model_measures_the_distance_to_the_nearest_centre_of_each_class(model):
+    rng, count = np.random.default_rng(3), model.weights.preprocessing.input_count
+    projection, centres = rng.normal(0, 0.2, (count, 4)), rng.normal(size=(5, 4))
+    linear = replace(
+        model.weights.classifier,
+        first_layer=projection,
+        first_bias=np.zeros(4),
+        second_layer=np.zeros((0, 0)),
+        centres=centres,
+        owners=np.array([0, 1, 1, 2, 2]),
+    )
+    values = np.array([80, 90, 120, 1, 150, 60, 100.0])
+    inputs = list(np.arcsinh(values[USED]) - np.arcsinh(100))
+    for kept in (5, 6, 6, 6):
+        inputs += [np.log(0.1), *[0] * kept]
+    each = ((inputs @ projection[: len(inputs)] - centres) ** 2).mean(1)
+    likelihood = (1 + np.array([each[0], each[1:3].min(), each[3:].min()])) ** -2.0
+    nose = Nose(replace(model, weights=model.weights._replace(classifier=linear)))
+    assert nose.step(0.0, values) == pytest.approx(likelihood / likelihood.sum(), rel=1e-4)
 
 
 def test_dead_channels_take_their_gaussian_conditional_mean(model):
     changes = np.random.default_rng(2).normal(size=(1, SCALES, 6)).astype(np.float32)
     dead = np.array([False, True, False, False, True, False])
-    rows = Rows(changes, dead[None], np.zeros(1), np.zeros(1))
-    inputs = inputs_for(model.front, np.arange(6), rows)[0]
-    covariance = np.linalg.inv(model.front.precision[0])
+    rows = Rows(changes, changes[:, 0], dead[None], np.zeros(1), np.zeros(1))
+    inputs = inputs_for(model.weights.preprocessing, np.arange(6), rows)[0]
+    covariance = np.linalg.inv(model.weights.preprocessing.precision[0])
     weights = np.linalg.solve(covariance[~dead][:, ~dead], changes[0, 0, ~dead])
     assert inputs[:6][dead] == pytest.approx(covariance[dead][:, ~dead] @ weights, rel=1e-4)
     assert inputs[-6:].tolist() == dead.tolist()
@@ -122,7 +150,7 @@ def test_changing_or_omitting_an_unused_channel_changes_nothing(model):
 def test_no_values_or_times_give_a_nan(model, times, values):
     trace = Nose(model).run(times, values)
     assert trace.beliefs.sum(1) == pytest.approx(np.ones(30))
-    assert np.isfinite(trace.strangeness).all()
+    assert np.isfinite(trace.novelty).all() and np.isfinite(trace.intensity).all()
 
 
 def test_a_missing_channel_is_a_fault_of_its_own_until_half_are_gone(model):
@@ -150,7 +178,8 @@ def test_a_stuck_channel_is_left_out_and_heals(model):
 
 
 def test_a_frozen_array_is_a_fault_even_if_each_channel_may_hold_still_for_long(model):
-    patient = replace(model, front=replace(model.front, patience_s=np.full(6, 3600.0)))
+    preprocessing = replace(model.weights.preprocessing, patience_s=np.full(6, 3600.0))
+    patient = replace(model, weights=model.weights._replace(preprocessing=preprocessing))
     times, values = wander(240)
     values[100:] = values[99]
     readings = Nose(patient).readings(times, values)

@@ -43,8 +43,8 @@ def test_another_programs_archive_is_refused(tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(model_path, tmp_path):
-    with pytest.raises(UserError, match=r"format 2.*Upgrade"):
-        Model.load(rewritten(model_path, tmp_path, enose_format=2))
+    with pytest.raises(UserError, match=r"format 3.*Upgrade"):
+        Model.load(rewritten(model_path, tmp_path, enose_format=3))
 
 
 @pytest.mark.parametrize(

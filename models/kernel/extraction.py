@@ -3,41 +3,36 @@
 import math
 
 from enose.models.kernel.features import make_inputs
-from enose.models.kernel.layout import LEVEL, MISSING, SCALES, WORKING, Record
-from enose.models.kernel.tracking import start_afresh, track
+from enose.models.kernel.layout import MISSING, ODOR, SCALES, WORKING, Array, Nose
+from enose.models.kernel.step import sense
+from enose.models.kernel.tracking import WINDOW
 
 
 def track_rows(
-    noses: Record, fresh: bool, intervals_s: Record, values: Record, marks: Record, changes: Record
+    noses: Array, intervals_s: Array, values: Array, keep: Array, changes: Array
 ) -> None:
-    """Track a run of frames. `marks` holds (in clean air, keep) per row; kept rows fill `changes`.
-
-    Labels stand in for the state, which decides when the baseline follows.
-    """
-    nose = noses[0]
+    """Go on through a run of frames. Those to `keep` fill `changes`."""
+    nose: Nose = noses[0]
     memory = nose.memory
-    if fresh:
-        start_afresh(nose)
-        for slot in range(nose.screen.count):
-            memory.reference[LEVEL, slot] = nose.weights.rest_level[slot]
     kept = 0
+    memory.best, memory.state = -1, ODOR  # as a classifier that never doubts
     for row in range(len(values)):
         for slot in range(nose.screen.count):
             nose.screen.value[slot] = values[row, slot]
             nose.screen.health[slot] = WORKING if math.isfinite(values[row, slot]) else MISSING
-        memory.follow = marks[row, 0]
-        track(nose, intervals_s[row])
-        if marks[row, 1]:
+        memory.idle_s = intervals_s[row]
+        sense(nose)
+        memory.primed = memory.run_frames >= WINDOW
+        if keep[row]:
             for scale in range(SCALES):
                 for slot in range(nose.weights.gases):
-                    working = nose.screen.health[slot] == WORKING
-                    changes[kept, scale, slot] = memory.change[scale, slot] if working else 0.0
+                    changes[kept, scale, slot] = memory.change[scale, slot]
             kept += 1
 
 
-def input_rows(noses: Record, changes: Record, faulty: Record, inputs: Record) -> None:
+def input_rows(noses: Array, changes: Array, faulty: Array, inputs: Array) -> None:
     """Turn each channel × time-scale matrix into a row of `inputs`, which starts as zeros."""
-    nose = noses[0]
+    nose: Nose = noses[0]
     for row in range(len(changes)):
         for slot in range(nose.weights.gases):
             channel = nose.weights.source[slot]

@@ -1,4 +1,4 @@
-"""Labelled recordings, checked and put in the form that training works on."""
+"""Labelled recordings in the form that training works on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,15 +10,12 @@ from enose.core.frame import AIR, is_context
 from enose.formats.recording import UNLABELLED, Recording
 from enose.models.exposures import settled_rows
 from enose.models.training.folds import Split
+from enose.models.training.settings import SETTINGS
 from enose.models.weights import Array
-
-ONSET_SHARE = 0.25
-# Gas sensors take seconds to respond, so faster logs hold nothing more to learn.
-SHORTEST_INTERVAL_S = 0.15
 
 
 @dataclass(frozen=True)
-class Take:
+class Segment:
     """One recording."""
 
     time_s: Array
@@ -29,12 +26,18 @@ class Take:
     learnable: Array  # settled, or visibly on the way there
     folds: Array
 
+    def stretches(self) -> list[tuple[int, int, int]]:
+        """Each run of rows with one label, as (first row, row after the last, label)."""
+        edges = [0, *(np.flatnonzero(np.diff(self.labels)) + 1).tolist(), len(self.labels)]
+        return [(start, end, int(self.labels[start])) for start, end in pairwise(edges)]
+
 
 @dataclass(frozen=True)
 class Corpus:
     channels: tuple[str, ...]
     classes: tuple[str, ...]  # air, if there is any, comes first
-    takes: list[Take]
+    segments: list[Segment]
+    folds: int
 
     @property
     def air(self) -> int:
@@ -48,8 +51,8 @@ class Corpus:
     def recoveries_are_unlabelled(self) -> bool:
         """Whether most exposures end in rows with no label, which leaves their fading untaught."""
         after = [
-            take.labels[1:][(np.diff(take.labels) != 0) & (take.labels[:-1] > self.air)]
-            for take in self.takes
+            segment.labels[1:][(np.diff(segment.labels) != 0) & (segment.labels[:-1] > self.air)]
+            for segment in self.segments
         ]
         unlabelled = np.concatenate(after) == UNLABELLED
         return self.exposures_follow_air and bool(2 * unlabelled.sum() >= len(unlabelled))
@@ -59,26 +62,31 @@ class Corpus:
         """Whether most odor rows have air before them in their log, and so a true baseline."""
         if self.air < 0:
             return False
-        odor = [(take.labels != UNLABELLED) & (take.labels != self.air) for take in self.takes]
-        after = [np.logical_or.accumulate(take.labels == self.air) for take in self.takes]
+        odor = [
+            (segment.labels != UNLABELLED) & (segment.labels != self.air)
+            for segment in self.segments
+        ]
+        after = [np.logical_or.accumulate(segment.labels == self.air) for segment in self.segments]
         return bool(np.concatenate(after)[np.concatenate(odor)].mean() > 0.8)
 
 
-def _onsets(recording: Recording, settled: Array) -> Array:
-    """Unsettled rows of an exposure after air, once the response is well under way."""
-    onsets, values = np.zeros(len(settled), bool), recording.values
+def _learnable(recording: Recording) -> Array:
+    """Labelled rows, less those in which the sensors still show the label before."""
+    time_s, values = recording.time_s, recording.values
+    rows: Array = recording.labels != UNLABELLED
     for (_, _, before), (start, end, label) in pairwise(recording.stretches()):
-        early = end - int(settled[start:end].sum())
-        if before == AIR and label and start < early < end:
+        wait_s = min(SETTINGS.onset_s, (time_s[end - 1] - time_s[start]) / 4)
+        early = np.searchsorted(time_s[:end], time_s[start] + wait_s, "right") - 1
+        if before and label and start < early:
             with np.errstate(all="ignore"):
                 full = np.median(values[early:end], 0) - values[start - 1]
                 reached = (values[start:early] - values[start - 1]) / full
-            onsets[start:early] = (reached > ONSET_SHARE).mean(1) > 0.7
-    return onsets
+            rows[start:early] = (reached > SETTINGS.onset_share).mean(1) > 0.7
+    return rows
 
 
 def gather(split: Split, classes: tuple[str, ...]) -> Corpus:
-    takes = []
+    segments = []
     for recording, folds in zip(split.recordings, split.folds, strict=True):
         known = [classes.index(n) if n in classes else UNLABELLED for n in recording.label_names]
         labels = np.array([*known, UNLABELLED], np.int16)[recording.labels]
@@ -87,11 +95,17 @@ def gather(split: Split, classes: tuple[str, ...]) -> Corpus:
         time_s = recording.time_s
         interval_s = (time_s[-1] - time_s[0]) / max(len(time_s) - 1, 1)
         shortest = min(end - start for start, end, label in recording.stretches() if label)
-        stride = min(np.ceil(SHORTEST_INTERVAL_S / max(interval_s, 1e-6)), shortest // 20)
+        stride = min(np.ceil(SETTINGS.shortest_interval_s / max(interval_s, 1e-6)), shortest // 20)
         rows = slice(None, None, max(int(stride), 1))
         settled = settled_rows(recording)
-        learnable = settled | _onsets(recording, settled)
         steady = settled_rows(recording, margin=2)
-        columns = (time_s, recording.values, labels, settled, steady, learnable, folds)
-        takes.append(Take(*(column[rows] for column in columns)))
-    return Corpus(split.recordings[0].channels, classes, takes)
+        columns = (time_s, recording.values, labels, settled, steady, _learnable(recording), folds)
+        segments.append(Segment(*(column[rows] for column in columns)))
+    return Corpus(split.recordings[0].channels, classes, segments, split.count)
+
+
+def typical(rows: Array) -> Array:
+    """Each column's median, without its missing values."""
+    rows = np.sort(rows[:: 1 + len(rows) // 32], axis=0)
+    middle: Array = rows[np.isfinite(rows).sum(0) // 2, np.arange(rows.shape[1])]
+    return middle

@@ -1,0 +1,101 @@
+"""The numbers that tune training. One set serves every device; docs/accuracy.md scores it.
+
+Levels are asinh(value / knee), so a level of 0.05 is a change of 5%. A share is of the training
+rows, unless its comment says otherwise.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    folds: int = 3  # each costs a fit
+
+    # Segments
+    shortest_interval_s: float = 0.15  # sensors take seconds, so faster logs hold nothing more
+    # A label leads its gas. Its first quarter, up to this long, counts only once most channels
+    # have made `onset_share` of their response.
+    onset_s: float = 20.0
+    onset_share: float = 0.25
+
+    # Channel statistics
+    statistics_rows: int = 20_000  # enough for the quantiles that are taken
+    knee_share: float = 0.02  # of the median; far enough below it for asinh to be a logarithm
+    range_factor: float = 10.0  # this far past training, a channel is open, shorted or rescaled
+    weather_must_explain: float = 0.5  # of a channel's variance in air, or it is not discounted
+
+    # Responses
+    # The range of the detector's thresholds, in weak exposures of the weakest odor. Lower, and
+    # the room itself is detected; higher, and that odor is not.
+    threshold_range: tuple[float, float] = (0.1, 0.4)
+    ripple_margin: float = 6.0  # but a threshold may rise to this many deviations in air
+    likeness_range: tuple[float, float] = (0.8, 0.95)  # cosines; drift reaches less by chance
+    sameness: float = 0.25  # of the way from an odor's pattern to the nearest other one
+    least_sameness: float = 0.97  # a cosine, for odors that are far apart
+    level_room: float = 0.15  # levels: what gains may do between days, three times over
+    level_margin: float = 1.5  # times the distance that holds 99% of the training levels
+
+    # Sequences
+    rows: int = 50_000
+    most_cells: int = 1_200_000  # rows × channels, to train within a small Pi's memory
+    frames_per_row: int = 10  # so that each recording is met after several different histories
+    piece_rows: int = 1500  # several of the slowest average's time constants
+    joined_share: float = 0.5  # of pieces; the rest get a fresh start
+    # Of joins, where the jump between the logs is within `small_jump` responses, and beyond it.
+    level_to_level: tuple[float, float] = (0.3, 0.8)
+    small_jump: float = 2.0
+    # Of pieces: where logs start inside their gas, and where exposures follow air.
+    late_start_shares: tuple[float, float] = (0.3, 0.02)
+
+    # Augmentation
+    gain_spreads: tuple[float, ...] = (0.0, 0.02, 0.05, 0.05)  # levels; they give away the day
+    history_shares: tuple[float, float] = (
+        0.3,
+        0.15,
+    )  # the slowest average would otherwise identify the recording
+    lasting_share: float = 0.08  # logs rarely hold an exposure that outlasts the averages
+    following_share: float = 0.1  # nor one odor straight after another
+    strength_share: float = 0.15
+    strength_range: tuple[float, float] = (0.15, 5.0)  # times the recorded response
+    faulty_share: float = 0.25
+    single_fault_share: float = 0.8  # of those; the rest lose up to half of their channels
+
+    # Selection
+    trial_rows: int = 12_000  # enough for a plain LDA
+    response_gain: tuple[float, float] = (
+        1.0,
+        3.0,
+    )  # of a typical response, so that weak odors clear the noise floor
+    responds: float = 0.1  # of the variance that classes explain in the best channel
+    # Past these the step slows down. More channels are kept only if they gain `equal_accuracy`.
+    most_channels: int = 32
+    most_variables: int = 160
+    equal_accuracy: float = 0.01
+
+    # Fit
+    steps: int = 1600
+    fold_steps: int = 1000
+    steps_per_class: int = 40  # past ten classes
+    batch: int = 256
+    learning_rate: float = 1e-2
+    weight_decay: float = 0.05
+    input_noise: float = 0.1  # after whitening
+    # Odors differ in small parts of a pattern. Whitening brings those out, down to this variance.
+    whitening_floor: float = 0.03
+    # Soft targets pull each class into one tight cluster, which the LDA and novelty need.
+    label_smoothing: float = 0.02
+    lda_rows: int = 20_000
+    shrinkage: float = 0.005
+    subclasses: int = 4  # per class of a linear model, since an odor's path is no single cloud
+    shape_floor: float = 0.005  # of the mean variance, added to each class's covariance
+
+    # Calibration
+    tried_rows: int = 60_000
+    withheld_share: float = 0.06  # of held-out odor rows, the price of catching other odors
+    hard_share: float = 0.02  # of training rows, where held-out ones are too tame to set a limit
+    air_tolerance: float = 0.12  # times those shares, since air lasts for months
+    air_strength_margin: float = 0.3  # a logarithm
+
+
+SETTINGS = Settings()
