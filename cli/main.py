@@ -25,6 +25,7 @@ COMMANDS = {
     "evaluate": "measure accuracy on recordings that the model has not seen",
     "inspect": "describe a model and rank its channels",
     "classify": "run logs through a model",
+    "calibrate": "move a model to a new unit, or to replaced or aged sensors",
     "activate": "put a model into the running daemon, or go back to the previous one",
     "reload": "make the daemon read its model again",
     "rebaseline": "declare that the sensors are in clean air now",

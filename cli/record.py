@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import shlex
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,6 +16,7 @@ from enose.client.text import printable
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.core.limits import MAX_CLASSES
+from enose.core.names import listed
 
 DAY_S = 86400
 
@@ -58,6 +60,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a shell command that presents $ENOSE_ODOR, which is an odor or air",
     )
     add("--sampler", type=Path, metavar="FILE", help="run the cycle of this `enose sampler` file")
+    add(
+        "--calibration",
+        action="store_true",
+        help="one round of the model's odors, in the folder `calibration`, for `enose calibrate`",
+    )
     add = parser.add_argument_group("without the guide").add_argument
     add("--keys", action="store_true", help="choose the label by key (the default with no odors)")
     add("--label", metavar="NAME", help="give every row this label; '' gives none")
@@ -82,6 +89,8 @@ def run(args: argparse.Namespace) -> int:
     from enose.workbench.record.switch import Switch
 
     with_screen = not args.daily and _has_screen()
+    if args.calibration:
+        _plan_calibration(args)
     odors, label, sample = _names(args)
     _check_mode(args, odors, with_screen)
     notes = Notes()
@@ -132,7 +141,24 @@ def run(args: argparse.Namespace) -> int:
     )
     if labels.failed:
         raise UserError("a sample gave no response, and is missing from the logs. Record it again.")
+    if args.calibration and logs.paths:
+        notes.say(f"Next: enose calibrate {shlex.join(map(str, logs.paths))} --activate")
     return 0
+
+
+def _plan_calibration(args: argparse.Namespace) -> None:
+    """Its logs stay apart from those of the old sensors, which must not be trained on with them."""
+    from enose.client import Client
+
+    with Client(args.socket) as client:
+        model = client.status()["model"]
+    if not model:
+        raise UserError("the daemon has no model to calibrate. `enose activate` gives it one.")
+    known = {name.casefold() for name in model["classes"]}
+    if strangers := [name for name in args.odors if not known >= {*name.casefold().split(",")}]:
+        raise UserError(f"the model has no {strangers[0]}. It has {listed(model['classes'])}.")
+    args.odors = args.odors or [name for name in model["classes"] if name != AIR]
+    args.rounds, args.output = args.rounds or 1, args.output or Path("calibration")
 
 
 def _has_screen() -> bool:

@@ -7,13 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from enose.cli.activate import announce
+from enose.cli.activate import Destination, add_destination_flags
 from enose.cli.flag_types import comma_list, label_name, number_in
 from enose.cli.loading import loading
 from enose.cli.log_flags import add_log_flags, log_options
-from enose.cli.socket_flag import add_socket_flag
 from enose.client.text import printable
-from enose.core.errors import UserError
 from enose.core.frame import AIR, is_context
 from enose.core.names import listed
 
@@ -42,12 +40,16 @@ def add_training_flags(parser: argparse.ArgumentParser) -> None:
         help="add a model for `enose sniff`, from this much of each exposure",
     )
     parser.add_argument(
-        "--air", default=AIR, metavar="NAME", help="the label of clean air (default: air)"
-    )
-    parser.add_argument(
         "--hold-out",
         choices=["folder", "day", "sample", "recording"],
         help="what to test on, whole (default: the first of the last three that the logs allow)",
+    )
+    add_label_flags(parser)
+
+
+def add_label_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--air", default=AIR, metavar="NAME", help="the label of clean air (default: air)"
     )
     parser.add_argument(
         "--merge",
@@ -80,13 +82,7 @@ def warn(finding: str) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("logs", nargs="+", type=Path, metavar="LOG", help="a log, or a folder")
-    parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help="the file to write")
-    parser.add_argument(
-        "--activate",
-        action="store_true",
-        help="put the model into the running daemon, keeping the previous one; -o is then optional",
-    )
-    add_socket_flag(parser)
+    add_destination_flags(parser)
     add_training_flags(parser)
     add_log_flags(parser)
 
@@ -126,19 +122,10 @@ def load_logs(args: argparse.Namespace) -> list["Recording"]:
 
 
 def run(args: argparse.Namespace) -> None:
-    if not args.output and not args.activate:
-        raise UserError("say where the model goes: -o MODEL, --activate, or both.")
     with loading():
-        from enose.core.replacing import check_model_output
         from enose.models.training import train
-        from enose.workbench.activation import ModelSlot
 
-    slot = ModelSlot(args.socket) if args.activate else None
-    output = args.output
-    if slot and output and output.resolve() == slot.path.resolve():
-        output = None  # activation writes it, once it has kept the one before
-    if output:
-        check_model_output(output)
+    destination = Destination(args)
     with show_progress() as progress:
         progress("Reading logs", 0)
         model = train(
@@ -151,15 +138,7 @@ def run(args: argparse.Namespace) -> None:
             progress=progress,
             warn=warn,
         )
-    if output:
-        check_model_output(output)
-        model.save(output)
-    for line in _summary(model, args.linear):
-        print(printable(line))
-    if output:
-        print(printable(f"Wrote {output}"))
-    if slot:
-        announce(slot, model, slot.activate(model))
+    destination.deliver(model, _summary(model, args.linear))
 
 
 def _summary(model: "Model", linear: bool) -> Iterator[str]:
@@ -170,6 +149,10 @@ def _summary(model: "Model", linear: bool) -> Iterator[str]:
     if context := [name for name in model.channels if is_context(name)]:
         yield f"Context:  {', '.join(context)}"
     yield f"In use:   {', '.join(model.used)} ({len(model.used)} of {len(model.channels)})"
+    for odor, (least, most) in (
+        model.weights.curves.ranges() if model.weights.curves else {}
+    ).items():
+        yield f"Amounts:  {model.classes[odor]}, from {least:.6g} to {most:.6g}"
     why = "as asked" if linear else "since layers did no better on held-out frames"
     layered = "layers, since they beat a linear projection on held-out frames"
     yield f"Projection: {layered if model.projection == 'layers' else f'linear, {why}'}"

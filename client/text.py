@@ -48,7 +48,7 @@ def describe_reading(reading: dict[str, Any]) -> str:
     """The odor or else the state, then the confidence, the intensity, faults and any note."""
     text = reading["odor"] or reading["state"]
     if reading["state"] in ("air", "odor"):
-        text += f" {reading['confidence']:.0%}"
+        text += f" {reading['confidence']:.0%}{_amount(reading)}"
     if reading.get("detected") is not None:
         text += f"  intensity {reading['intensity']:.1f}" + ", detected" * reading["detected"]
     if reading["faults"]:
@@ -62,4 +62,11 @@ def describe_verdict(verdict: dict[str, Any]) -> str:
     if verdict["state"] == "unknown":
         return f"unknown ({verdict['note']})"
     # Rounding must not claim certainty.
-    return f"{verdict['odor'] or verdict['state']} {min(verdict['confidence'], 0.99):.0%}"
+    confidence = min(verdict["confidence"], 0.99)
+    return f"{verdict['odor'] or verdict['state']} {confidence:.0%}{_amount(verdict)}"
+
+
+def _amount(message: dict[str, Any]) -> str:
+    """Two digits, as it is an estimate."""
+    amount = message.get("amount")
+    return "" if amount is None else f"  amount {float(f'{amount:.2g}'):g}"

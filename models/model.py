@@ -22,11 +22,20 @@ from enose.models.kernel.layout import SCALE_NAMES
 from enose.models.migration import from_format_1
 from enose.models.ranking import ChannelRank, ChannelTrial
 from enose.models.sniff.model import SniffModel
+from enose.models.standards import Standards
 from enose.models.weights import Array, Preprocessing, Responses, Weights
 
 FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 256 * 2**20
 _SNIFF = "sniff_"
+
+
+class Calibration(msgspec.Struct, frozen=True):
+    """One move to another unit. Logs are named by their fingerprints."""
+
+    earlier_logs: tuple[str, ...]
+    logs: tuple[str, ...]
+    channels: dict[str, tuple[float, float, float, float, float]]  # as in transfer.Transfer
 
 
 class Facts(msgspec.Struct, frozen=True):
@@ -40,6 +49,7 @@ class Facts(msgspec.Struct, frozen=True):
     logs: tuple[str, ...] = ()  # a fingerprint of each training log
     doubts: tuple[str, ...] = ()  # why the accuracy cannot be trusted
     confusion: list[list[int]] = []  # held-out frames of each class, by the class that was said
+    calibrations: tuple[Calibration, ...] = ()
 
     def __post_init__(self) -> None:
         for names in (self.classes, [name.casefold() for name in self.channels]):
@@ -52,6 +62,7 @@ class Model:
     facts: Facts
     weights: Weights
     sniff: SniffModel | None = None
+    standards: Standards | None = None
 
     mask_columns = SCALE_NAMES
 
@@ -126,6 +137,7 @@ class Model:
             "enose_format": np.array(FORMAT_VERSION),
             "facts": np.frombuffer(msgspec.json.encode(self.facts), np.uint8),
             **self.weights.arrays(),
+            **(vars(self.standards) if self.standards else {}),
             **{_SNIFF + name: array for name, array in sniff.items()},
         }
 
@@ -170,7 +182,7 @@ class Model:
         sniff = SniffModel.from_arrays(parts) if parts else None
         if sniff and tuple(sniff.channels) != facts.channels:
             raise ValueError("its sniff model has other channels")
-        return cls(facts, weights, sniff)
+        return cls(facts, weights, sniff, Standards.from_arrays(arrays, len(facts.channels)))
 
 
 def _digest(arrays: dict[str, Array]) -> str:

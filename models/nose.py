@@ -31,6 +31,7 @@ class Trace(NamedTuple):
     notices: Array
     detected: Array  # this and the intensity mean nothing in a fault
     intensity: Array
+    amounts: Array  # 0 for none; it too means nothing in a fault
 
 
 def load_step() -> Callable[..., None]:
@@ -63,6 +64,7 @@ class Nose:
             _view(self._record["memory"][name], code)
             for name, code in zip(names, "qdqd?d", strict=True)
         )
+        self._amount = _view(self._record["memory"]["amount"], "d")
         self._fresh = {part: self._record[part].copy() for part in ("memory", "screen")}
         self._enter = load_step()
 
@@ -92,6 +94,7 @@ class Nose:
             self._notice_s[0] > 0,
             self._present[0],
             self._intensity[0],
+            self._amount[0],
             name_faults(self.slots, self._health.tobytes()),
         )
 
@@ -104,6 +107,7 @@ class Nose:
         notice: bool,
         detected: bool,
         intensity: float,
+        amount: float,
         faults: dict[str, str],
     ) -> Reading:
         if state == layout.FAULT:
@@ -115,6 +119,7 @@ class Nose:
             reading.belief = dict(zip(classes, belief))  # noqa: B905 (strict is slow)
             if state == layout.ODOR:
                 reading.odor = classes[belief.index(confidence)]
+                reading.amount = amount or None
         reading.note = NEW_BASELINE if notice else msgspec.UNSET
         return reading
 
@@ -139,6 +144,7 @@ class Nose:
             notices=rows[:, entry.NOTICE] > 0,
             detected=rows[:, entry.DETECTED] > 0,
             intensity=rows[:, entry.INTENSITY],
+            amounts=rows[:, entry.AMOUNT],
         )
 
     def readings(self, times: ArrayLike, values: ArrayLike) -> list[Reading]:
@@ -149,7 +155,9 @@ class Nose:
         for row in np.flatnonzero(trace.health.any(1)):
             faults[row] = name_faults(self.slots, trace.health[row].tobytes())
         columns = (np.asarray(times, np.float64), trace.states, trace.beliefs, trace.notices)
-        lists = [column.tolist() for column in (*columns, trace.detected, trace.intensity)]
+        lists = [
+            column.tolist() for column in (*columns, trace.detected, trace.intensity, trace.amounts)
+        ]
         return list(map(self._reading, range(first, self._frames[0]), *lists, faults))
 
     def set_boards(self, boards: Sequence[Board]) -> None:
@@ -179,4 +187,6 @@ class Nose:
     def take_over(self, other: "Nose") -> None:
         """Start with the clean air of a nose that ran another model on the same sensors."""
         self.reset()
-        snapshot.translate(other._record, other.slots, self._record, self.slots)
+        # A new calibration means new sensors, of which the other's air says nothing.
+        if other.model.facts.calibrations == self.model.facts.calibrations:
+            snapshot.translate(other._record, other.slots, self._record, self.slots)

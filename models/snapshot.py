@@ -15,6 +15,8 @@ SCALARS = (
     *("air_s", "exposure_s", "learned", "learned_s", "quiet_s", "vouched_s", "peak_intensity"),
     *("detected", "guessed", "named", "foreign", "opposite"),
 )
+_TRANSFORM = ("knee", "level_gain", "level_offset")
+_STEP = 1e-6  # of a level, to find the slope between two transforms
 FORMAT_1 = (3, 2)  # it held only the first so many of each
 
 
@@ -65,9 +67,9 @@ def translate(old: Array, old_slots: Sequence[str], new: Array, new_slots: Seque
             continue
         baseline, anchor = before["reference"][BASELINE, place], before["anchor"][place]
         if slot < new["weights"]["gases"][0]:
-            ratio = old["weights"]["knee"][0, place] / new["weights"]["knee"][0, slot]
-            slope = ratio * np.cosh(baseline) / np.hypot(1, ratio * np.sinh(baseline))
-            baseline, anchor = np.arcsinh(ratio * np.sinh([baseline, anchor]))
+            levels = np.array([baseline, anchor, baseline + _STEP])
+            baseline, anchor, stepped = _levels(new, slot, _values(old, place, levels))
+            slope = (stepped - baseline) / _STEP
             for name in SPREADS:
                 memory[name][slot] = before[name][place] * slope
         memory["reference"][BASELINE, slot], memory["anchor"][slot] = baseline, anchor
@@ -75,6 +77,18 @@ def translate(old: Array, old_slots: Sequence[str], new: Array, new_slots: Seque
     for name in ("air_s", "learned", "learned_s", "quiet_s", "detected"):
         memory[name] = before[name]
     _resume(memory)
+
+
+def _values(record: Array, slot: int, levels: Array) -> Array:
+    knee, gain, offset = (record["weights"][name][0, slot] for name in _TRANSFORM)
+    values: Array = knee * np.sinh((levels - offset) / gain)
+    return values
+
+
+def _levels(record: Array, slot: int, values: Array) -> Array:
+    knee, gain, offset = (record["weights"][name][0, slot] for name in _TRANSFORM)
+    levels: Array = gain * np.arcsinh(values / knee) + offset
+    return levels
 
 
 def _resume(memory: Array) -> None:

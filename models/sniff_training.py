@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -9,6 +11,8 @@ from threadpoolctl import threadpool_limits
 from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.formats.recording import Recording
+from enose.models.amounts import Curves, Examples, fit_curves
+from enose.models.exposures import UnusableExposure, stretches
 from enose.models.lda import Floats
 from enose.models.ranking import ChannelRank, ChannelTrial
 from enose.models.refinement import Flags, Labels
@@ -28,6 +32,7 @@ QUIET_STEPS = 4
 NOVELTY_FACTOR = 3.2
 # Of the patterns' extent: a few exposures in one sitting agree better than later ones will.
 MIN_NOVELTY_LIMIT = 0.2
+CURVE_FOLDS = 3  # as for the frames
 
 _log = logging.getLogger(__name__)
 
@@ -46,7 +51,28 @@ def train_sniff(
     found = training_set(recordings, seconds, TIME_POINTS, channels or 1, notify)
     # Threads only slow down matrices this small, and one thread always adds in the same order.
     with threadpool_limits(1):
-        return fit_sniff(found, names, seconds, channels, notify)
+        model = fit_sniff(found, names, seconds, channels, notify)
+        return replace(model, curves=_curves(model, recordings))
+
+
+def _curves(model: SniffModel, recordings: Sequence[Recording]) -> Curves | None:
+    """Its own, since a sniff may end long before the sensors settle."""
+    rows = []
+    for recording in recordings:
+        if recording.amounts is None:
+            continue
+        for stretch in stretches(recording, model.seconds):
+            amount = recording.amounts[np.searchsorted(recording.time_s, stretch.start_s)]
+            if stretch.label != AIR and amount > 0:
+                with suppress(UnusableExposure):
+                    features = model.curve_features(model.cut(*stretch.frames(), stretch.start_s))
+                    rows.append((features, model.classes.index(stretch.label), amount))
+    if not rows:
+        return None
+    features, labels, amounts = map(np.array, zip(*rows, strict=True))
+    folds = np.lexsort((amounts, labels)).argsort() % CURVE_FOLDS
+    examples = Examples(features, labels, amounts, folds)
+    return fit_curves(examples, model.classes, model.facts.needs_baseline)
 
 
 def fit_sniff(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from enose.models.amounts import Curves
 from enose.models.kernel import layout
 from enose.models.kernel.detection import COARSEST
 from enose.models.kernel.layout import (
@@ -141,10 +142,20 @@ class Classifier:
         return bool(self.second_layer.size)
 
 
+@dataclass(frozen=True)
+class LevelMap:
+    """From a calibrated unit's levels to those of the unit that was trained on, per gas channel."""
+
+    level_gain: Array
+    level_offset: Array
+
+
 class Weights(NamedTuple):
     preprocessing: Preprocessing
     responses: Responses
     classifier: Classifier | None = None
+    curves: Curves | None = None
+    level_map: LevelMap | None = None
 
     def arrays(self) -> dict[str, Array]:
         return {f.name: getattr(part, f.name) for part in self if part for f in fields(part)}
@@ -155,7 +166,10 @@ class Weights(NamedTuple):
         before = Preprocessing(*(arrays[field.name] for field in fields(Preprocessing)))
         responses = Responses(*(arrays[field.name] for field in fields(Responses)))
         classifier = Classifier(*(arrays[field.name] for field in fields(Classifier)))
-        weights = cls(before, responses, classifier)
+        level_map = None
+        if "level_gain" in arrays:
+            level_map = LevelMap(arrays["level_gain"], arrays["level_offset"])
+        weights = cls(before, responses, classifier, level_map=level_map)
         slots, gases, odors = len(before.source), before.gases, len(responses.patterns)
         (centres, axes), hidden = classifier.centres.shape, UNITS * classifier.layers
         shapes = {
@@ -164,7 +178,9 @@ class Weights(NamedTuple):
             "weather": (slots - gases, gases),
             "gain": (SCALES, gases),
             "precision": (SCALES, gases, gases),
-            **dict.fromkeys(("response_gain", "level_centre"), (gases,)),
+            **dict.fromkeys(
+                ("response_gain", "level_centre", "level_gain", "level_offset"), (gases,)
+            ),
             "patterns": (min(odors, classes), gases),
             **dict.fromkeys(("likeness", "sameness", "weakest"), (odors,)),
             "threshold_range": (2, gases),
@@ -202,14 +218,17 @@ class Weights(NamedTuple):
         if any((array <= 0).any() for array in positive):
             raise ValueError("a knee, a size or the sharpness is not positive")
         np.linalg.cholesky(before.precision)
-        return weights
+        return weights._replace(curves=Curves.from_arrays(arrays, gases, classes))
 
 
 def load_kernel(fitted: Weights, air: int) -> Array:
     """A kernel record, ready for its first frame. `air` is the clean class, or -1."""
     record = layout.allocate(layout.NOSE)
     weights, memory, screen = (record[part][0] for part in ("weights", "memory", "screen"))
-    for name, array in fitted.arrays().items():
+    weights["level_gain"], weights["curve_of"], arrays = 1.0, -1, fitted.arrays()
+    for curve, odor in enumerate(arrays.pop("curve_odors", ())):
+        weights["curve_of"][odor] = curve
+    for name, array in arrays.items():
         part = screen if name in layout.Screen.__annotations__ else weights
         if array.ndim:
             part[name][tuple(map(slice, array.shape))] = array

@@ -70,3 +70,13 @@ def evaluate(capsys):
         return json.loads(printed.out)
 
     return figures
+
+
+@pytest.fixture(scope="session")
+def lab_model():
+    """With a sniff model, and a response curve for ethanol."""
+    from strengths import study
+
+    from enose.models.training import train
+
+    return train(study(), sniff_s=20)

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 from altered import altered
+from amounts import amounts
 from desk import desk
 from peers import RECIPES
 from room import room
 from score import CONDITIONS, caught, score
 from sets import Set, read_set
 from tool import Tool
+from transfer import next_unit, replaced_sensor
 
 from enose.formats.reader import read_logs
 from enose.models.evaluation import score_split
@@ -113,6 +115,16 @@ def alterations(job: Job) -> Rows:
         yield from ({"case": name, "%": x} for name, x in altered(job.folder.parent).items())
 
 
+def transfer(job: Job) -> Rows:
+    if trial := {"twin": next_unit, "uma": replaced_sensor}.get(job.folder.name):
+        yield from trial(job.tool, read_set(job.folder))
+
+
+def how_much(job: Job) -> Rows:
+    for data in job.sets():
+        yield from amounts(job.tool, data)
+
+
 TABLES = {
     "scores": scores,
     "shots": shots,
@@ -123,4 +135,6 @@ TABLES = {
     "untrained": untrained,
     "desk": on_a_desk,
     "altered": alterations,
+    "transfer": transfer,
+    "amounts": how_much,
 }

@@ -108,7 +108,8 @@ def score_model(model: Model, logs: Iterable[Iterable[Recording]], air: str = AI
     if air.casefold() not in labels:
         raise UserError(f"no row is labelled {air!r}. Give --air one of: {listed(sorted(labels))}")
     doubts = []
-    if seen := [name for name, mark in prints.items() if mark in model.facts.logs]:
+    known = set(model.facts.logs).union(*(move.logs for move in model.facts.calibrations))
+    if seen := [name for name, mark in prints.items() if mark in known]:
         doubts.append(f"The model was trained on {listed(seen, 5)}. Score it on new logs only.")
     if doubt := confounded_with_days((trial.label, trial.day) for trial in scorer.frames.trials):
         doubts.append(doubt)

@@ -57,12 +57,21 @@ class Overall(Struct, frozen=True):
     calibration: Calibration
 
 
+class AmountScore(Struct, frozen=True):
+    """Of an odor's frames or sniffs whose amount is known."""
+
+    label: str
+    estimated: float  # the share that was named rightly and given an amount
+    median_error: float | None  # of those, relative to the true amount
+
+
 class Scores(Struct, frozen=True):
     """Of frames, or of sniffs."""
 
     overall: Overall | None
     labels: list[LabelScore]
     confusion: Confusion
+    amounts: list[AmountScore]
 
 
 class FalseAlarms(Struct, frozen=True):

@@ -84,6 +84,9 @@ class Scorer:
                 self.sniff_faults.append(f"{stretch}: {verdict.note}")
             trial = Trial.at(recording, row, self.spelled(stretch.label))
             tally.add(trial, *np.atleast_1d(answer, belief.argmax(), belief.max()))
+            if recording.amounts is not None:
+                amounts = verdict.amount or 0.0, recording.amounts[row]
+                tally.add_amounts(trial.label, *np.atleast_1d(answer, *amounts))
 
     def delays(self) -> tuple[Delay | None, Delay | None]:
         """The times to detect and to clear, over all trained odors."""
@@ -139,6 +142,9 @@ class _LogPass:
             ran = part.states != FAULT
             if self._trial and scored[first]:
                 scorer.frames.add(self._trial, answers[piece], best[piece], confidence[piece])
+                if recording.amounts is not None:
+                    true = recording.amounts[rows][piece]
+                    scorer.frames.add_amounts(label, answers[piece], part.amounts, true)
                 if model is scorer.plane_model:
                     scorer.excerpts.plane[label].add(part.plane[ran])
             if label:  # a recovery goes with the label before it

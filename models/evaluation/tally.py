@@ -8,9 +8,10 @@ from datetime import date
 import numpy as np
 
 from enose.core.errors import UserError
-from enose.core.frame import is_date
+from enose.core.frame import AIR, is_date
 from enose.formats.recording import UNLABELLED, Recording
 from enose.models.evaluation.figures import (
+    AmountScore,
     Bin,
     Calibration,
     Confusion,
@@ -25,6 +26,8 @@ from enose.models.weights import Array
 BINS = 10  # the usual number for the expected calibration error
 SURE = 0.9  # a belief that a user would act on
 MAX_EXPOSURES = 100_000  # each stays in memory; more is a counter taken for the label
+ERROR_STEPS, MAX_ERROR = 1000, 10  # amounts' errors are counted in bins, so memory does not grow
+_NO_AMOUNT = ERROR_STEPS * MAX_ERROR + 1
 WITHHELD = ("(unknown)", "(fault)")
 
 
@@ -63,6 +66,8 @@ class Tally:
         self._confusion: dict[str, Array] = defaultdict(lambda: np.zeros(self.fault + 1, int))
         self._bins = np.zeros((3, BINS))  # count, confidence, right
         self._sure_wrong = 0
+        # Per label, a histogram of errors. Its last bin counts the answers with no amount.
+        self._errors: dict[str, Array] = defaultdict(lambda: np.zeros(_NO_AMOUNT + 1, int))
 
     def add(self, trial: Trial, answers: Array, best: Array, confidence: Array) -> None:
         """Count more of a trial. `best` is the class with the highest belief, `confidence` that."""
@@ -89,6 +94,14 @@ class Tally:
         ):
             sums += np.bincount(bins, weights, BINS)
 
+    def add_amounts(self, label: str, answers: Array, estimates: Array, true: Array) -> None:
+        """An estimate is 0, and a true amount NaN, where there is none."""
+        if label in self.classes and label != AIR and (known := true > 0).any():
+            named = (answers[known] == self.classes.index(label)) & (estimates[known] > 0)
+            errors = np.where(named, np.abs(estimates[known] / true[known] - 1), np.nan)
+            bins = np.nan_to_num(np.rint(errors.clip(max=MAX_ERROR) * ERROR_STEPS), nan=_NO_AMOUNT)
+            np.add.at(self._errors[label], bins.astype(int), 1)
+
     def scores(self) -> Scores:
         by_label = defaultdict(list)
         for trial in self.trials:
@@ -108,7 +121,9 @@ class Tally:
         ]
         counts = [self._confusion[label].tolist() for label in labels]
         confusion = Confusion(labels, [*self.classes, *WITHHELD], counts)
-        return Scores(self._overall(rows[: len(known)]) if known else None, rows, confusion)
+        amounts = [_amount_score(label, self._errors[label]) for label in sorted(self._errors)]
+        overall = self._overall(rows[: len(known)]) if known else None
+        return Scores(overall, rows, confusion, amounts)
 
     def _overall(self, rows: list[LabelScore]) -> Overall:
         trials = [trial for trial in self.trials if trial.label in self.classes]
@@ -129,6 +144,12 @@ class Tally:
                 float(np.abs(confidence - right).sum() / max(sizes.sum(), 1)), bins
             ),
         )
+
+
+def _amount_score(label: str, histogram: Array) -> AmountScore:
+    below = histogram[:_NO_AMOUNT].cumsum()
+    median = int(np.searchsorted(below, below[-1] / 2)) / ERROR_STEPS if below[-1] else None
+    return AmountScore(label, float(below[-1] / histogram.sum()), median)
 
 
 def _share(trials: list[Trial]) -> Share:

@@ -14,7 +14,8 @@ from enose.models.kernel.step import step
 
 ENTRY_TYPES = (array_type(NOSE), numba.float64, *[numba.intp] * 5)
 # The columns of `outcomes`.
-TIME, PLANE_X, PLANE_Y, NOVELTY, STATE, NOTICE, DETECTED, INTENSITY, OUTCOME_COLUMNS = range(9)
+OUTCOME_COLUMNS = 9
+TIME, PLANE_X, PLANE_Y, NOVELTY, STATE, NOTICE, DETECTED, INTENSITY, AMOUNT = range(OUTCOME_COLUMNS)
 
 
 def _pointer(_: Any, address: Any, element: Any) -> Any:
@@ -53,5 +54,6 @@ def enter(
             outcome[at + NOVELTY] = memory.novelty
             outcome[at + DETECTED] = memory.present
             outcome[at + INTENSITY] = memory.intensity
+            outcome[at + AMOUNT] = memory.amount
             outcome[at + STATE] = memory.state
             outcome[at + NOTICE] = memory.notice_s

@@ -24,7 +24,7 @@ def track_rows(
         sense(nose)
         memory.primed = memory.run_frames >= WINDOW
         if keep[row]:
-            for scale in range(SCALES):
+            for scale in range(changes.shape[1]):
                 for slot in range(nose.weights.gases):
                     changes[kept, scale, slot] = memory.change[scale, slot]
             kept += 1

@@ -24,6 +24,8 @@ MAX_CONTEXT = 4
 MAX_INPUTS = (SCALES + 1) * MAX_CHANNELS + SCALES
 MAX_CENTRES = 2 * MAX_CLASSES
 LEVEL_AXES = 6
+CURVE_SCALES = (LEVEL, BASELINE, SLOW)  # the changes that a response curve reads
+CURVE_KNOTS = 10
 
 WORKING, MISSING, STUCK, OUT_OF_RANGE = range(4)
 AIR, ODOR, UNKNOWN, FAULT, UNTRAINED = range(5)
@@ -78,6 +80,8 @@ class Weights:
     precision: Annotated[Array, ("f8", (SCALES, _C, _C))]
     gain: Matrix
     knee: PerSlot
+    level_gain: PerSlot
+    level_offset: PerSlot
     rest_level: PerSlot
     weather: Annotated[Array, ("f8", (MAX_CONTEXT, _C))]
 
@@ -95,10 +99,16 @@ class Weights:
     level_limit: float
     least_spread: float
 
+    curve_slopes: Annotated[Array, ("f8", (_K, 2, len(CURVE_SCALES), _C))]
+    curve_knots: Annotated[Array, ("f8", (_K, 2, CURVE_KNOTS))]
+    curve_sizes: Annotated[Array, ("f8", (_K, 2))]
+    curve_powers: PerClass
+
     # Derived from the rest when a model is loaded.
     source: SlotCounts
     kept: Annotated[Array, ("i8", (SCALES, _C))]
     kept_count: Annotated[Array, ("i8", SCALES)]
+    curve_of: Annotated[Array, ("i8", _K)]  # each class's curve, or -1
     channels: int
     gases: int
     classes: int
@@ -186,6 +196,7 @@ class Memory:
     novelty: float
     mismatch: float
     present: bool  # a reading's `detected`: by the signal, or by the classifier
+    amount: float  # 0 for none
     best: int
     state: int
 

@@ -2,6 +2,7 @@
 
 import math
 
+from enose.models.kernel.amount import estimate_amount
 from enose.models.kernel.decision import decide, weigh
 from enose.models.kernel.detection import adopt_baseline, detect, learn_thresholds
 from enose.models.kernel.features import make_inputs
@@ -78,6 +79,8 @@ def step(nose: Nose, time_s: float) -> None:
             follow_recovery(nose)
         weigh(nose, interval_s)
         decide(nose, interval_s)
+        curve = weights.curve_of[memory.best] if memory.state == ODOR else -1
+        memory.amount = estimate_amount(nose, curve) if curve >= 0 else 0.0
     else:
         memory.state = UNTRAINED
     memory.present = memory.detected or memory.state in (ODOR, UNKNOWN)

@@ -59,7 +59,8 @@ def take_levels(nose: Nose) -> None:
         memory.level[slot] = memory.median[slot] = min(max(value, -LARGEST), LARGEST)
         young |= memory.samples[slot] <= WINDOW
     for slot in range(weights.gases):
-        memory.level[slot] = to_level(memory.median[slot], weights.knee[slot])
+        level = to_level(memory.median[slot], weights.knee[slot])
+        memory.level[slot] = weights.level_gain[slot] * level + weights.level_offset[slot]
     if young:
         for slot in range(nose.screen.count):
             if nose.screen.health[slot] == WORKING and memory.samples[slot] <= WINDOW:

@@ -1,7 +1,7 @@
 """The whole-exposure model, and its verdict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from enose.core.frame import AIR
 from enose.core.names import listed
-from enose.models.exposures import BASELINE_S, MAX_SECONDS, UnusableExposure, cut
+from enose.models.amounts import Curves
+from enose.models.exposures import BASELINE_S, MAX_SECONDS, Exposure, UnusableExposure, cut
 from enose.models.lda import Floats
 from enose.models.ranking import ChannelRank, ChannelTrial
 from enose.models.refinement import Flags, NearestNeighbour
@@ -41,6 +42,7 @@ class Verdict(msgspec.Struct, tag="verdict", tag_field="type"):
     confidence: float | None = None
     belief: dict[str, float] | None = None
     faults: dict[str, str] = {}
+    amount: float | None = None
     note: str | msgspec.UnsetType = msgspec.UNSET
 
 
@@ -73,6 +75,7 @@ class SniffModel:
     still_limit_s: Floats
     neighbours: NearestNeighbour
     novelty: NoveltyDetector
+    curves: Curves | None = None
 
     baseline_s = BASELINE_S
 
@@ -118,7 +121,7 @@ class SniffModel:
         times = np.asarray(times, dtype=np.float64)
         values = np.asarray(values, dtype=np.float64).reshape(len(times), len(self.channels))
         try:
-            exposure = cut(times, values, start_s, self.seconds, self.mask.shape[1], self._rows)
+            exposure = self.cut(times, values, start_s)
         except UnusableExposure as error:
             return Verdict("fault", note=str(error))
         if self.facts.needs_baseline and not exposure.has_baseline:
@@ -130,7 +133,25 @@ class SniffModel:
         if faults:
             note = listed((f"{name} is {reason}" for name, reason in faults.items()), 5)
             return Verdict("fault", faults=faults, note=note)
-        return self.judge(classifier.responses(exposure.points, exposure.baseline, self.knee))
+        verdict = self.judge(classifier.responses(exposure.points, exposure.baseline, self.knee))
+        if self.curves and verdict.odor:
+            odor = self.classes.index(verdict.odor)
+            verdict.amount = self.curves.amount(odor, self.curve_features(exposure))
+        return verdict
+
+    def cut(self, times: Floats, values: Floats, start_s: float) -> Exposure:
+        return cut(times, values, start_s, self.seconds, self.mask.shape[1], self._rows)
+
+    def curve_features(self, exposure: Exposure) -> Floats:
+        """The level at the sniff's end, its offset from the baseline, and its recent change."""
+        response = classifier.responses(exposure.points, exposure.baseline, self.knee).T
+        level = np.arcsinh(exposure.points[:, -1] / self.knee)
+        return np.array([level, response[-1], response[-1] - response[len(response) // 2]])
+
+    def transferred(self, knee: Floats, gain: Floats, offset: Floats) -> "SniffModel":
+        """For a unit on which gain × asinh(value / knee) + offset is this one's level."""
+        curves = self.curves and self.curves.transferred(gain, offset)
+        return replace(self, knee=knee, scale=self.scale / gain, curves=curves)
 
     def judge(self, response: Floats) -> Verdict:
         """The verdict on one response: used channels × time points."""
@@ -169,6 +190,7 @@ class SniffModel:
             "still_limit_s": self.still_limit_s,
             **self.neighbours._asdict(),
             **self.novelty._asdict(),
+            **(vars(self.curves) if self.curves else {}),
         }
 
     @classmethod
@@ -185,9 +207,10 @@ class SniffModel:
                 NoveltyDetector(*(arrays[name] for name in NoveltyDetector._fields)),
             )
             model._check()
+            curves = Curves.from_arrays(arrays, len(model.knee), len(model.classes))
         except (KeyError, IndexError, ValueError, msgspec.DecodeError) as error:
             raise ValueError(f"the sniff model is damaged ({error})") from None
-        return model
+        return replace(model, curves=curves)
 
     def _check(self) -> None:
         arrays, rows = self.to_arrays(), self._rows

@@ -1,7 +1,6 @@
 """From labelled recordings to a model. `train_frames` calls the stages in order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -12,8 +11,10 @@ from enose.core.frame import AIR
 from enose.formats.recording import Recording
 from enose.models.model import Facts, Model
 from enose.models.sniff_training import train_sniff
+from enose.models.standards import Standards
 from enose.models.training.augmentation import augment
 from enose.models.training.calibration import calibrate
+from enose.models.training.curves import fit_frame_curves
 from enose.models.training.fit import fit
 from enose.models.training.folds import Split, split
 from enose.models.training.logs import check
@@ -59,8 +60,10 @@ def train(
         # A limit on channels is a limit on sensors, so both models must choose the same ones.
         among = sniff.used if sniff and channels else logs.recordings[0].channels
         model = train_frames(folds, logs.counts, channels, among, linear, report)
+        curves = fit_frame_curves(folds, model.classes, model.weights, warn)
     facts = msgspec.structs.replace(model.facts, logs=logs.fingerprints, doubts=doubts)
-    return replace(model, facts=facts, sniff=sniff)
+    standards = Standards.measure(logs.recordings, model.classes)
+    return Model(facts, model.weights._replace(curves=curves), sniff, standards)
 
 
 def train_frames(

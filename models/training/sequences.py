@@ -3,7 +3,7 @@
 Pieces of the recordings are joined in random order and run through the kernel's own tracking.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,6 +36,11 @@ class Rows:
         return Rows(*(column[rows] for column in vars(self).values()))
 
 
+def tracker() -> Callable[..., None]:
+    track: Callable[..., None] = compiled(track_rows, *_TYPES)
+    return track
+
+
 def extract_features(corpus: Corpus, weights: Weights, rng: np.random.Generator) -> Rows:
     """Labelled rows in random order, with rare classes more common than in the logs."""
     preprocessing, gases = weights.preprocessing, weights.preprocessing.gases
@@ -45,7 +50,7 @@ def extract_features(corpus: Corpus, weights: Weights, rng: np.random.Generator)
     available = np.bincount(usable, minlength=len(corpus.classes))
     keep_share = np.maximum(available, 1) ** -0.5
     keep_share *= count / (keep_share @ available)
-    record, track = load_kernel(weights, corpus.air), compiled(track_rows, *_TYPES)
+    record, track = load_kernel(weights, corpus.air), tracker()
     fresh, parts = record["memory"].copy(), list[tuple[Array, ...]]()
     for segment, rows in pieces:
         values, labels = segment.values[rows], segment.labels[rows]

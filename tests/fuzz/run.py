@@ -12,6 +12,7 @@ import time
 import traceback
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -103,10 +104,11 @@ def setup(folder):
 def trained():
     from enose.drivers.simulation import simulate_sessions
     from enose.models.training import train
+    from enose.models.transfer import calibrate
 
     sessions = simulate_sessions(["acetone", "ethanol"], 4, climate=True)
-    model = train(sessions, sniff_s=20)
-    return model, sessions[0]
+    sessions = [replace(x, amounts=0 * x.time_s + n) for n, x in enumerate(sessions, 1)]
+    return calibrate(train(sessions, sniff_s=20), sessions[:1])[0], sessions[0]
 
 
 @contextmanager

@@ -10,7 +10,8 @@ def save(folder, recordings):
     paths = [folder / f"{recording.name}.csv" for recording in recordings]
     for path, recording in zip(paths, recordings, strict=True):
         with path.open("w", newline="", encoding="utf-8") as file:
-            LogWriter(file, recording.channels).write_recording(recording)
+            with_amount = recording.amounts is not None
+            LogWriter(file, recording.channels, with_amount=with_amount).write_recording(recording)
     return [str(path) for path in paths]
 
 

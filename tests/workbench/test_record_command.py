@@ -84,6 +84,7 @@ def test_the_switch_gets_each_name_as_text_and_ends_on_air(folder):
         (["--keys", "tea"], "needs a terminal"),
         (["--label", "tea", "--rounds", "2"], "--rounds is for the guide"),
         (["--label", "Air", "--amount", "5"], "--amount needs an odor"),
+        (["--calibration"], "no model to calibrate"),
         (["--daily"], "needs a folder"),
         (["--socket", "none.sock"], "no daemon"),
         (["tea", "--switch", "echo jammed; exit 3"], "status 3: 'jammed'"),

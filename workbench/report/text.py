@@ -8,7 +8,15 @@ from rich.cells import cell_len
 
 from enose.client.text import printable
 from enose.models.evaluation.advice import MIN_CONFUSION, main_confusions
-from enose.models.evaluation.figures import Confusion, Delay, FalseAlarms, Figures, Scores, Share
+from enose.models.evaluation.figures import (
+    AmountScore,
+    Confusion,
+    Delay,
+    FalseAlarms,
+    Figures,
+    Scores,
+    Share,
+)
 from enose.models.evaluation.tally import SURE, WITHHELD
 
 MIN_AIR_HOURS = 1.0  # a rate per hour from less is an extrapolation
@@ -65,7 +73,15 @@ def summary(scores: Scores, unit: str) -> list[tuple[str, str]]:
             if overall.calibration.bins
             else "not measured",
         ),
+        *(("Amount", _amount(score, unit)) for score in scores.amounts),
     ]
+
+
+def _amount(score: AmountScore, unit: str) -> str:
+    if score.median_error is None:
+        return f"{score.label}: none given. Each part in training needs three amounts of it"
+    share = f"{percent(score.estimated, 0)} of {unit}s"
+    return f"{score.label}: median error {score.median_error:.1%}, over the {share} that had one"
 
 
 def _span(share: Share) -> str:

@@ -7,6 +7,7 @@ it. A kill between the two leaves the old model running, and the next change tra
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,7 @@ from enose.core.errors import UserError
 from enose.core.frame import AIR
 from enose.core.names import listed
 from enose.models import Model, training
+from enose.models.transfer import retrain
 from enose.workbench.activation import ModelSlot
 from enose.workbench.events.locks import TEACHING, locked
 from enose.workbench.teach.changes import Change, Known, Outcome
@@ -117,9 +119,9 @@ def _train(
     if not odors_of(recordings):
         return None
     sniff_s = active.sniff.seconds if active and active.sniff else None
-    return training.train(
-        lessons.on_common_channels(recordings), sniff_s=sniff_s, progress=progress
-    )
+    train = partial(training.train, sniff_s=sniff_s, progress=progress)
+    recordings = lessons.on_common_channels(recordings)
+    return retrain(active, recordings, train) if active else train(recordings)
 
 
 def _next_labels(labels: Labels, outcome: Outcome, model_before: str | None) -> Labels:
