@@ -84,7 +84,7 @@ def test_one_event_of_each_odor_makes_a_model_that_names_the_next(station):
     assert station.odors() == ["nail polish", "wine"]
     assert result["model"] == station.daemon.status()["model"]["hash"]
     assert "Catch again, and teach: nail polish and wine." in result["summary"]
-    assert not any("right in" in line for line in result["summary"])  # nothing was held out
+    assert "same exposures, which flatters" in result["summary"][1]
     model, events = Model.load(station.folder / "model.npz"), station.folder / "events"
     for event, name in zip(read_events(events)[2:], ("wine", "nail polish"), strict=False):
         log = read_log(events / event.log)
@@ -92,6 +92,18 @@ def test_one_event_of_each_odor_makes_a_model_that_names_the_next(station):
         answers = {round(r.time - event.start): r.odor or r.state for r in readings}
         assert {answers[second] for second in range(-20, -5)} == {"air"}
         assert {answers[second] for second in range(15, 30)} == {name}
+
+
+def test_one_vapor_under_two_names_is_reported_as_mixed_up(station):
+    shutil.rmtree(station.folder / "events")
+    EventBench(station.folder / "events", period_s=2).expose(*["ethanol"] * 4).end()
+    (station.folder / "events" / "labels.json").write_text(
+        '{"now": {"events": {"1": "gin", "2": "rum", "3": "gin"}}}'
+    )
+    summary = "\n".join(station.teach("4", "--as", "rum")["summary"])
+    assert "Right in exposures held out" in summary
+    assert "takes gin for rum" in summary or "takes rum for gin" in summary
+    assert "kind A are alike, yet taught as gin and rum" in summary
 
 
 def test_the_air_before_is_air_the_exposure_has_the_name_and_the_recovery_none(station, quick):
