@@ -59,7 +59,7 @@ class Victim:
     """Learns from the runs that it survives how late a kill may come."""
 
     def __init__(self, folder, arguments, prepare, finish=lambda pid: None):
-        self.folder, self._arguments = folder, [str(word) for word in arguments]
+        self.folder, self.arguments = folder, [str(word) for word in arguments]
         self._prepare, self._finish = prepare, finish
         self._reach_calls, self._reach_s = 30_000, 0.5
 
@@ -108,7 +108,7 @@ class Victim:
             self._prepare()
             if calls is not None:
                 stop_while_writing(self.folder, calls)
-            status = main(self._arguments)
+            status = main(self.arguments)
         finally:
             os._exit(status)
 
@@ -183,7 +183,13 @@ def make_victims(root, log, live_socket, prepare):
 def kill_writers(root, sessions, models, kills, rng, sabotages):
     """Returns checks as (passed, claim, evidence)."""
     root = root.resolve()
-    for module in ("cli.train", "cli.record", "daemon.live", "daemon.service", "drivers.simulator"):
+    for module in (
+        "cli.train",
+        "cli.record",
+        "daemon.sources.live",
+        "daemon.service",
+        "drivers.simulator",
+    ):
         importlib.import_module(f"enose.{module}")
     log, live_model = root / "session.csv", root / "activate" / "model.npz"
     with log.open("w", newline="") as file:

@@ -16,6 +16,7 @@ from kills import kill_writers
 from sabotage import SABOTAGES
 from station import SPEEDUP
 from stream import ROUNDS_PER_CYCLE, stream
+from teaching import keep_events, kill_event_writers
 
 from enose.drivers.reference import CHANNELS
 from enose.drivers.simulation import simulate_sessions
@@ -28,6 +29,7 @@ def parse_arguments():
     add = parser.add_argument
     add("--frames", type=int, default=10_000_000, help="at least this many; 0 skips the stream")
     add("--cycles", type=int, default=4, help=f"of {ROUNDS_PER_CYCLE} rounds; 2 at least")
+    add("--events", type=int, default=3000, help="through one recorder; 0 skips them")
     add("--kills", type=int, default=200, help="0 skips them")
     add("--brokers", type=int, default=20, help="that the feed loses; 0 skips it")
     add("--seed", type=int, default=0, help="for the clients and the moments of the kills")
@@ -53,8 +55,11 @@ def main():
             checks += stream(folder, models, args.frames, args.cycles, rng, args.sabotage)
         if args.brokers:
             checks += flood_feed(Path(name), max(2, args.brokers))
+        if args.events:
+            checks += keep_events(Path(name, "weeks"), args.events, rng)
         if args.kills:
             checks += kill_writers(Path(name), sessions, models, args.kills, rng, args.sabotage)
+            checks += kill_event_writers(Path(name), args.kills // 4, rng, args.sabotage)
     print()
     for passed, claim, evidence in checks:
         print(f"{'ok' if passed else 'FAILED':7}{claim}: {evidence}")
