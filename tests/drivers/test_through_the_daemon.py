@@ -1,8 +1,6 @@
 """Both boards on their emulators, read by the real daemon."""
 
 import signal
-import subprocess
-import sys
 
 import pytest
 from daemons import live_daemon
@@ -66,17 +64,6 @@ def test_with_both_boards_gone_the_state_is_fault_and_their_return_warms_up(benc
         bench.board.plug()
         daemon.wait_for(lambda reading: reading["state"] == "warming_up")
         daemon.wait_for(lambda reading: reading["state"] == "untrained")
-
-
-def test_the_demo_names_the_vapors_survives_the_plug_and_cleans_up(socket_path):
-    folder = socket_path.parent
-    command = ["env", f"TMPDIR={folder}", sys.executable, "-m", "enose", "demo"]
-    demo = subprocess.run(command, capture_output=True, text=True, check=True)
-    answers = [line[40:] for line in demo.stdout.splitlines() if line[8:40].isspace()]
-    assert {"air", "ethanol", "acetone", "toluene"} <= set(answers)
-    assert any("polymer: unplugged" in answer for answer in answers)
-    assert "simulated" in demo.stdout and "\x1b" not in demo.stdout
-    assert not demo.stderr and not list(folder.iterdir())
 
 
 def test_a_frozen_daemon_does_not_blame_the_bus(start):

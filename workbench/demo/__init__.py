@@ -1,125 +1,96 @@
-"""Simulate, train, and run the real daemon on emulated boards."""
+"""A nose's first day in a minute: plug it in, see it notice, name the smells, see them named."""
 
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import yaml
-
-from enose.client import Client, DaemonGone
-from enose.core.errors import UserError
+from enose.client import Client
+from enose.client.events import read_events
+from enose.client.follow import Message
 from enose.core.frame import AIR
-from enose.drivers.emulators.bench import Bench
-from enose.drivers.simulation import simulate_sessions
+from enose.workbench.demo.station import Station, plugged_in
 from enose.workbench.demo.view import DemoView
 
-VAPORS = ("acetone", "ethanol", "toluene")
-RATE_HZ = 10.0
-SPEEDUP = 12.0
-START_TIMEOUT_S = 180.0  # a Pi may have to compile the kernel
-LONGEST_SCENE_S = 5.0
-LINGER_S = 1.0
-REST_S = 3.0  # the model's memory does not speed up with the sensors
-
-Reading = dict[str, Any]
+VAPORS = ("ethanol", "acetone")
+SPEEDUP = 6.0
+LEARNING_S = 10.0  # the detector must first see what clean air is like
+EXPOSURE_S = 4.0
+REST_S = 5.0  # the nose's averages do not speed up with the sensors
+LONGEST_WAIT_S = 30.0
 
 
 class Scene(NamedTuple):
     text: str
     action: Callable[[], None]
-    awaits: Callable[[Reading], bool]
-    linger_s: float = LINGER_S
+    awaits: Callable[[Message], bool]
+    linger_s: float = 1.0
 
 
 def run_demo() -> None:
     view = DemoView()
     view.say("All data is simulated: it shows how enose works, not how well a real nose does.")
-    with tempfile.TemporaryDirectory(prefix="enose-demo-") as name:
-        folder = Path(name)
-        with view.stage("1. Simulating recordings of air, acetone, ethanol and toluene"):
-            recordings = simulate_sessions(VAPORS, 4, rate_hz=RATE_HZ, speedup=SPEEDUP)
-        with view.stage("2. Training (the first run also compiles the kernel)"):
-            from enose.models.training import train
+    with plugged_in(SPEEDUP) as station, ExitStack() as stack:
+        view.heading("1. Plug in: the real daemon, on an emulated serial port and I²C bus")
+        with view.waiting("The first start compiles the kernel"):
+            stack.enter_context(station.services())
+        view.heading(f"2. It notices, with no model. The sensors are {SPEEDUP:g} times too fast")
+        _play(_noticing(station), station, view)
 
-            train(recordings, channels=len(recordings[0].channels)).save(folder / "model.npz")
-        bench = Bench(folder, rate_hz=RATE_HZ, speedup=SPEEDUP)
-        with bench, _daemon(folder, bench) as daemon:
-            with view.stage("3. Starting the daemon on an emulated serial port and I²C bus"):
-                client = _connect(daemon, folder)
-            view.say(f"4. Watching its socket. The sensors respond {SPEEDUP:g} times too fast.\n")
-            with client, view.readings([device["name"] for device in bench.devices]):
-                _play(_scenes(bench), client, view)
-    view.say("\nThat was simulated data. docs/tutorial.md goes on to record odors of your own.")
+        view.heading("3. Name what it kept")
+        lessons = zip(read_events(station.events_folder), VAPORS, strict=False)
+        for words in (["events"], *(["teach", event.id, "--as", name] for event, name in lessons)):
+            with view.waiting(f"enose {words[0]}"):
+                printed = station.run(*words)
+            view.command(words, printed)
+
+        view.heading("4. It names them, and copes with a pulled plug")
+        _play(_naming(station), station, view)
+    view.say("\nThat was simulated data. docs/tutorial.md does the same on a Pi.")
 
 
-def _scenes(bench: Bench) -> list[Scene]:
-    def says(answer: str) -> Callable[[Reading], bool]:
+def _noticing(station: Station) -> list[Scene]:
+    def detected(answer: bool) -> Callable[[Message], bool]:
+        return lambda reading: reading["detected"] is answer
+
+    present = station.bench.present
+    scenes = [Scene("clean air", partial(present, AIR), detected(False), LEARNING_S)]
+    for vapor in VAPORS:
+        scenes += [
+            Scene(f"{vapor} comes", partial(present, vapor), detected(True), EXPOSURE_S),
+            Scene(f"{vapor} goes", partial(present, AIR), detected(False), REST_S),
+        ]
+    return scenes
+
+
+def _naming(station: Station) -> list[Scene]:
+    def says(answer: str) -> Callable[[Message], bool]:
         return lambda reading: (reading["odor"] or reading["state"]) == answer
 
-    def exposure(vapor: str) -> list[Scene]:
-        return [
-            Scene(f"{vapor} comes", partial(bench.present, vapor), says(vapor)),
-            Scene(f"{vapor} goes", partial(bench.present, AIR), says(AIR), REST_S),
-        ]
-
+    present, board = station.bench.present, station.bench.board
+    first, second = VAPORS
     return [
-        Scene("clean air", partial(bench.present, AIR), says(AIR)),
-        *exposure("ethanol"),
-        *exposure("acetone"),
-        Scene("the polymer array is unplugged", bench.board.unplug, lambda r: bool(r["faults"])),
-        Scene("it is plugged in again", bench.board.plug, lambda r: not r["faults"]),
-        exposure("toluene")[0],
+        Scene("clean air", partial(present, AIR), says(AIR)),
+        Scene(f"{first} comes", partial(present, first), says(first)),
+        Scene(f"{first} goes", partial(present, AIR), says(AIR), REST_S),
+        Scene(f"{second} comes", partial(present, second), says(second)),
+        Scene("the polymer array is unplugged", board.unplug, lambda r: bool(r["faults"])),
+        Scene("it is plugged in again", board.plug, lambda r: not r["faults"]),
     ]
 
 
-def _play(scenes: list[Scene], client: Client, view: DemoView) -> None:
+def _play(scenes: list[Scene], station: Station, view: DemoView) -> None:
     """Whatever the daemon says is shown. What a scene awaits only decides how soon it ends."""
-    client.send("watch")
-    for scene in scenes:
-        scene.action()
-        view.event(scene.text)
-        end, met = time.monotonic() + LONGEST_SCENE_S, False
-        while (left_s := end - time.monotonic()) > 0:
-            if reading := client.receive(left_s):
-                view.reading(reading)
-                if not met and scene.awaits(reading):
-                    end, met = time.monotonic() + scene.linger_s, True
-
-
-@contextmanager
-def _daemon(folder: Path, bench: Bench) -> Iterator["subprocess.Popen[bytes]"]:
-    config = {
-        "socket": str(folder / "enose.sock"),
-        "model": str(folder / "model.npz"),
-        "warmup": 0,
-        "devices": bench.devices,
-    }
-    path = folder / "enose.yaml"
-    path.write_text(yaml.safe_dump(config), encoding="utf-8")
-    command = [sys.executable, "-P", "-m", "enose.drivers.emulators", "run", "--config", str(path)]
-    with (folder / "daemon.log").open("wb") as log, subprocess.Popen(command, stderr=log) as daemon:
-        try:
-            yield daemon
-        finally:
-            daemon.terminate()
-
-
-def _connect(daemon: "subprocess.Popen[bytes]", folder: Path) -> Client:
-    """Wait until the daemon has had a frame."""
-    deadline = time.monotonic() + START_TIMEOUT_S
-    while daemon.poll() is None and time.monotonic() < deadline:
-        try:
-            with Client(folder / "enose.sock") as client:
-                if client.status()["frames"]:
-                    return Client(client.path)
-        except DaemonGone:
-            pass
-        time.sleep(0.05)
-    said = (folder / "daemon.log").read_text(errors="replace").strip().splitlines()
-    raise UserError(f"the daemon did not start: {said[-1] if said else 'it gave no reason'}")
+    devices = [device["name"] for device in station.bench.devices]
+    with Client(station.socket_path) as client, view.readings(devices):
+        client.send("watch")
+        for scene in scenes:
+            scene.action()
+            view.event(scene.text)
+            end, met = time.monotonic() + LONGEST_WAIT_S, False
+            while (left_s := end - time.monotonic()) > 0:
+                if reading := client.receive(left_s):
+                    view.reading(reading)
+                    if not met and scene.awaits(reading):
+                        end, met = time.monotonic() + scene.linger_s, True

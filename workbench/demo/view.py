@@ -11,7 +11,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-_STYLES = {"air": "green", "odor": "bold cyan", "unknown": "yellow", "fault": "bold red"}
+from enose.client.changes import presence
+from enose.workbench.monitor.panels import STATE_COLOURS
+
 _EVENT_WIDTH = 32
 
 
@@ -26,16 +28,22 @@ class DemoView:
     def say(self, text: str | Text) -> None:
         self._console.print(text, soft_wrap=True)
 
+    def heading(self, text: str) -> None:
+        self.say(Text(f"\n{text}", "bold"))
+
+    def command(self, words: list[str], printed: str) -> None:
+        self.say(Text(f"$ enose {' '.join(words)}", "cyan"))
+        self.say(printed.rstrip())
+
     @contextmanager
-    def stage(self, text: str) -> Iterator[None]:
-        self.say(text)
-        with self._console.status("") if self._console.is_interactive else nullcontext():
+    def waiting(self, text: str) -> Iterator[None]:
+        with self._console.status(text) if self._console.is_interactive else nullcontext():
             yield
 
     @contextmanager
     def readings(self, devices: list[str]) -> Iterator[None]:
-        self._devices, self._started_at = devices, time.monotonic()
-        self.say(Text(f"{'time':>6}  {'at the sensors':{_EVENT_WIDTH}}the daemon says", "bold"))
+        self._devices, self._started_at, self._shown = devices, time.monotonic(), None
+        self.say(Text(f"{'time':>6}  {'at the sensors':{_EVENT_WIDTH}}the daemon says", "dim"))
         with self._bars if self._console.is_interactive else nullcontext():
             yield
 
@@ -43,25 +51,28 @@ class DemoView:
         self._row(Text(text))
 
     def reading(self, reading: dict[str, Any]) -> None:
-        answer = reading["odor"] or reading["state"]
+        state = presence(reading) if reading["state"] == "untrained" else reading["state"]
+        answer = reading["odor"] or state
         faults = ", ".join(
             f"{name}: {why}" for name, why in reading["faults"].items() if name in self._devices
         )
         if (answer, faults) != self._shown:
             self._shown = answer, faults
-            row = Text.assemble(" " * _EVENT_WIDTH, (answer, _STYLES.get(reading["state"], "")))
+            row = Text.assemble(" " * _EVENT_WIDTH, (answer, STATE_COLOURS.get(state, "")))
             self._row(row.append(f" ({faults})" if faults else "", "red"))
         if self._bars.is_started:
-            self._bars.update(_belief_bars(reading["belief"] or {}), refresh=True)
+            self._bars.update(_bars(reading), refresh=True)
 
     def _row(self, text: Text) -> None:
         self.say(Text(f"{time.monotonic() - self._started_at:4.1f} s  ") + text)
 
 
-def _belief_bars(belief: dict[str, float]) -> Table:
+def _bars(reading: dict[str, Any]) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_row("")
-    for odor, share in belief.items():
+    if reading["intensity"] is not None:
+        table.add_row(" " * 6, "intensity", f"{reading['intensity']:4.1f}")
+    for odor, share in (reading["belief"] or {}).items():
         bar = ProgressBar(1.0, share, width=30, complete_style="cyan", finished_style="cyan")
         table.add_row(" " * 6, odor, f"{share:4.0%}", bar)
     return table

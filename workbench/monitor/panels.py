@@ -20,6 +20,7 @@ VALUE_WIDTH = 9
 UNTRAINED = "No model yet. `enose events` lists what was detected, and `enose teach` names it."
 STATE_COLOURS = {
     "air": "green",
+    "clear": "green",
     "odor": "magenta",
     "unknown": "yellow",
     "detected": "yellow",
