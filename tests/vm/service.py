@@ -143,7 +143,7 @@ def the_optional_units_reach_the_daemon(guest):
     """)
     fetch = "import urllib.request as r; print(r.urlopen('http://127.0.0.1:8765/metrics').read())"
     guest.wait_until(lambda: "enose_up 1.0" in guest.attempt(f'python3 -c "{fetch}"')[1])
-    guest.run("mosquitto_sub -t 'enose/+/reading' -C 1 -W 300")
+    guest.run("mosquitto_sub -h 127.0.0.1 -t 'enose/+/reading' -C 1 -W 300")
     recorded = "find /var/lib/enose -name 'daily-*.csv' -exec cat {} + | wc -l"
     guest.wait_until(lambda: int(guest.run(recorded, user="member")) > 2)
     for name in ("mqtt", "web", "record"):

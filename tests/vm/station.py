@@ -96,13 +96,13 @@ def the_feed_brings_new_values_from_mosquitto_to_the_daemon(guest):
     _configure(guest, FED)
     sources = "mq3=node/sensor/mq3/state gas=tele/plug/SENSOR#BME680.Gas"
     guest.run(f"""
-        mosquitto_pub -r -t node/sensor/mq3/state -m 666
-        echo 'ENOSE_FEED_OPTIONS="--broker localhost --pipe {PIPE} {sources}"' > /etc/enose/feed.env
+        mosquitto_pub -h 127.0.0.1 -r -t node/sensor/mq3/state -m 666
+        echo 'ENOSE_FEED_OPTIONS="--broker 127.0.0.1 --pipe {PIPE} {sources}"' > /etc/enose/feed.env
         systemctl start enose-feed
     """)
     guest.wait_until(lambda: "listening" in journal(guest, "enose-feed"))
     guest.run("""systemd-run --collect --unit plug mosquitto_pub --repeat 9999 --repeat-delay 1 \
-        -t tele/plug/SENSOR -m '{"BME680":{"Gas":186.43}}'""")
+        -h 127.0.0.1 -t tele/plug/SENSOR -m '{"BME680":{"Gas":186.43}}'""")
     frame = "from enose.client import Client; print(next(Client().frames())['values'])"
     assert guest.run(f'/opt/enose/bin/python -c "{frame}"') == "{'mq3': None, 'gas': 186.43}"
     guest.run("systemctl stop plug enose-feed")
@@ -137,7 +137,7 @@ def the_samplers_outputs_go_off_when_all_its_processes_die_or_hang(guest):
 def the_page_teaches_an_event_beside_the_whole_station(guest):
     _configure(guest, SIMULATED)
     guest.run("""
-        echo 'ENOSE_MQTT_OPTIONS="--broker localhost"' > /etc/enose/mqtt.env
+        echo 'ENOSE_MQTT_OPTIONS="--broker 127.0.0.1"' > /etc/enose/mqtt.env
         systemctl start enose-web enose-mqtt
         systemd-run --collect --unit memory sh -c \
             'while sleep 0.5; do grep MemAvailable /proc/meminfo; done >> /run/available'
@@ -174,6 +174,7 @@ def the_page_keeps_its_history_and_its_pairing_over_a_restart(guest):
     guest.run(f"""
         systemctl stop memory {" ".join(STATION)}
         find /var/lib/enose -type f -delete
+        rm {PIPE} {VAPOR}
         cp /root/first.yaml {CONFIG}
         systemctl start enose enose-events
     """)
