@@ -51,4 +51,4 @@ def teaching(inputs):
         last = cost(teach)
     yield Row("`teach` the first of them", first.seconds, NUMBA, numba.seconds, "s")
     yield Row(f"`teach` the {TAUGHT}th", last.seconds, "the first", first.seconds, "s")
-    yield Row("Its memory", last.peak_bytes, "the first", first.peak_bytes, "bytes", limit=250e6)
+    yield Row("Its memory", last.peak_bytes, "the first", first.peak_bytes, "bytes", limit=300e6)

@@ -23,7 +23,7 @@ ONSET_S = 3.0
 ONSET_SHARE = 0.1
 ROUNDING_S = 0.01  # of the times in the index
 # More than the fit can use, and as much as 512 MB have room for beside the daemon.
-MAX_EVENTS, MAX_VALUES = 500, 4_000_000
+MAX_EVENTS, MAX_VALUES = 500, 2_000_000
 
 
 class TaughtEvents:
