@@ -63,6 +63,7 @@ class Model:
     weights: Weights
     sniff: SniffModel | None = None
     standards: Standards | None = None
+    trained_layer: Array | None = None  # the first one as trained, once a calibration has mixed it
 
     mask_columns = SCALE_NAMES
 
@@ -138,6 +139,7 @@ class Model:
             "facts": np.frombuffer(msgspec.json.encode(self.facts), np.uint8),
             **self.weights.arrays(),
             **(vars(self.standards) if self.standards else {}),
+            **({} if self.trained_layer is None else {"trained_layer": self.trained_layer}),
             **{_SNIFF + name: array for name, array in sniff.items()},
         }
 
@@ -182,7 +184,10 @@ class Model:
         sniff = SniffModel.from_arrays(parts) if parts else None
         if sniff and tuple(sniff.channels) != facts.channels:
             raise ValueError("its sniff model has other channels")
-        return cls(facts, weights, sniff, Standards.from_arrays(arrays, len(facts.channels)))
+        layer, first = arrays.get("trained_layer"), arrays["first_layer"]
+        if layer is not None and (layer.shape, layer.dtype) != (first.shape, first.dtype):
+            raise ValueError("trained_layer has the wrong shape or type")
+        return cls(facts, weights, sniff, Standards.from_arrays(arrays, len(facts.channels)), layer)
 
 
 def _digest(arrays: dict[str, Array]) -> str:

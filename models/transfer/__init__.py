@@ -1,35 +1,46 @@
 """Calibration transfer: a model for a new or aged unit, from a few recordings on it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from enose.core.errors import UserError
-from enose.core.frame import AIR, is_context
 from enose.core.names import listed
 from enose.formats.recording import Recording
+from enose.models.evaluation import score_model
+from enose.models.evaluation.windows import in_chunks
 from enose.models.fingerprint import fingerprint
 from enose.models.model import Calibration, Model
 from enose.models.standards import Standards
 from enose.models.training.logs.labels import rename
 from enose.models.transfer.fit import UNCHANGED, Transfer, fit_transfer
+from enose.models.transfer.mixing import mixed
+from enose.models.transfer.shortfalls import shortfalls
 from enose.models.weights import LevelMap, Weights
 
-__all__ = ["Transfer", "calibrate", "retrain"]
+__all__ = ["Calibrated", "Transfer", "calibrate", "retrain"]
 
-ENOUGH_ODORS = 3  # with fewer, one weak or strong sample decides the gains
-FEWEST_ROWS = 3  # of a label; a median of fewer is no safer than one value
-FAINT = 0.2  # of a channel's largest response; a smaller one says little of its gain
+# Of the error on the recordings: by how much another candidate must beat a gain per channel, and
+# what is left when the model is of little use.
+MIXING_MARGIN, PLAINER_MARGIN, POOR = 0.005, 0.08, 0.3
+
+
+class Calibrated(NamedTuple):
+    model: Model
+    transfer: Transfer  # for each of its channels
+    # The shares of the recordings' frames whose reading is not their label.
+    error_before: float
+    error_after: float
 
 
 def calibrate(
     model: Model,
     recordings: Sequence[Recording],
     warn: Callable[[str], None] = lambda finding: None,
-) -> tuple[Model, Transfer]:
-    """The new model, and what changed in each of `model.channels`."""
+) -> Calibrated:
     if not (old := model.standards):
         raise UserError(
             "this model is from an older enose, and lacks the responses to compare with. "
@@ -40,25 +51,36 @@ def calibrate(
         replace(rename(log, spellings), channels=model.channels, values=model.align(log))
         for log in recordings
     ]
-    for finding in _findings(model, old, logs):
+    for finding in shortfalls(model, old, logs):
         warn(finding)
-
-    transfer, lost = fit_transfer(old, Standards.measure(logs, model.classes), model.air)
+    new = Standards.measure(logs, model.classes)
+    transfer, lost = fit_transfer(old, new, model.air)
     if dead := [name for name in np.compress(lost, model.channels).tolist() if name in model.used]:
         warn(
             f"This unit has no response on {listed(dead)}, which calibrating cannot mend. "
             "Check those sensors with `enose doctor`."
         )
-    changes = dict(zip(model.channels, zip(*np.array(transfer).tolist(), strict=True), strict=True))
-    record = Calibration(model.facts.logs, tuple(map(fingerprint, recordings)), changes)
-    facts = msgspec.structs.replace(model.facts, calibrations=(*model.facts.calibrations, record))
-    if sniff := model.sniff:
-        own = transfer.of([model.channels.index(name) for name in sniff.used])
-        sniff = sniff.transferred(*own.levels(sniff.knee))
-    # The standards move too, so that the next calibration starts from this unit.
-    standards = replace(old, standard_values=transfer.to_new(old.standard_values))
-    weights = _transferred(model.weights, transfer)
-    return replace(model, facts=facts, weights=weights, sniff=sniff, standards=standards), transfer
+
+    # An odd sample can pass for a changed sensor, so less is tried too, down to no change.
+    levels = transfer._replace(sensitivity=np.ones_like(transfer.ratio))
+    nothing = levels._replace(new=levels.old, ratio=levels.sensitivity)
+    prints = tuple(map(fingerprint, recordings))
+    unchanged, full = (_moved(model, old, each, prints) for each in (nothing, transfer))
+    before = _error(model, logs)
+    candidates = [
+        (0.0, full, transfer),
+        (MIXING_MARGIN, mixed(full, new), transfer),
+        (PLAINER_MARGIN, _moved(model, old, levels, prints), levels),
+        (PLAINER_MARGIN, unchanged, nothing),
+    ]
+    results = [(margin, Calibrated(m, t, before, _error(m, logs))) for margin, m, t in candidates]
+    best = min(results, key=lambda result: result[0] + result[1].error_after)[1]
+    if best.error_after > POOR:
+        warn(
+            f"The model still misreads {best.error_after:.0%} of {listed(x.name for x in logs)}. "
+            "Check the labels. If they are right, the units differ too much: train anew."
+        )
+    return best
 
 
 def retrain(
@@ -81,6 +103,27 @@ def retrain(
     return replace(successor, facts=facts)
 
 
+def _error(model: Model, logs: Sequence[Recording]) -> float:
+    overall = score_model(model, map(in_chunks, logs)).figures.frames.overall
+    return 1 - overall.accuracy.value if overall else 1.0
+
+
+def _moved(model: Model, old: Standards, transfer: Transfer, logs: tuple[str, ...]) -> Model:
+    changes = dict(zip(model.channels, map(tuple, np.transpose(transfer).tolist()), strict=True))
+    calibrations = (*model.facts.calibrations, Calibration(model.facts.logs, logs, changes))
+    if sniff := model.sniff:
+        own = transfer.of([model.channels.index(name) for name in sniff.used])
+        sniff = sniff.transferred(*own.levels(sniff.knee))
+    return replace(
+        model,
+        facts=msgspec.structs.replace(model.facts, calibrations=calibrations),
+        weights=_transferred(model.weights, transfer),
+        sniff=sniff,
+        # These move too, so that the next calibration starts from this unit.
+        standards=replace(old, standard_values=transfer.to_new(old.standard_values)),
+    )
+
+
 def _transferred(weights: Weights, transfer: Transfer) -> Weights:
     before, earlier = weights.preprocessing, weights.level_map
     own = transfer.of(before.source)
@@ -96,45 +139,3 @@ def _transferred(weights: Weights, transfer: Transfer) -> Weights:
         responses=replace(weights.responses, least_spread=np.array(least_spread)),
         level_map=LevelMap(gain, offset),
     )
-
-
-def _findings(model: Model, old: Standards, logs: Sequence[Recording]) -> Iterator[str]:
-    """Raises UserError if the logs cannot calibrate the model at all."""
-    rows: dict[str, int] = {}
-    for log in logs:
-        for start, end, label in log.stretches():
-            rows[label] = rows.get(label, 0) + end - start
-    if not rows.keys() & set(model.classes):
-        raise UserError(
-            f"the logs have none of the model's labels, {listed(model.classes)}. "
-            "`enose record --calibration` records them."
-        )
-    if AIR in model.classes and AIR not in rows:
-        raise UserError(
-            "the logs have no clean air to compare with. Record it before each odor, as "
-            "`enose record --calibration` does, or name its label with --air."
-        )
-    if strangers := sorted(rows.keys() - {"", AIR, *model.classes}):
-        yield f"The model has no {listed(strangers, 5)}, so those rows are not used."
-    if brief := [name for name in model.classes if 0 < rows.get(name, 0) < FEWEST_ROWS]:
-        yield f"There are too few rows of {listed(brief, 5)} to rely on. Record for longer."
-    odors = [name for name in model.classes if name != AIR]
-    wanted = [name for name in odors if name not in rows]
-    if len(odors) - len(wanted) >= ENOUGH_ODORS:
-        wanted = _needed(model, old, wanted)
-    if wanted:
-        yield (
-            "These recordings are too few to measure every sensor's response. "
-            f"Record {listed(wanted, 5)} too, and calibrate again."
-        )
-
-
-def _needed(model: Model, old: Standards, missing: list[str]) -> list[str]:
-    """Of the missing odors, those that move a sensor which the others hardly do."""
-    used = np.isin(model.channels, model.used) & [not is_context(x) for x in model.channels]
-    changes = np.nan_to_num(np.abs(np.diff(old.standard_values[..., used], axis=1)[:, 0]))
-    sizes = np.array(
-        [changes[old.standard_labels == at].mean(0) for at in range(len(model.classes))]
-    )
-    unseen = sizes[~np.isin(model.classes, missing)].max(0) < FAINT * sizes.max(0)
-    return [model.classes[at] for at in np.unique(sizes.argmax(0)[unseen])]

@@ -1,7 +1,6 @@
 """Mapping a new unit's channels onto those that a model was trained on.
 
 This is piecewise direct standardisation with a window of one channel: each gets a level and a gain.
-Mixing channels takes more samples than one of each odor, and spreads one sensor's fault to all.
 """
 
 import warnings

@@ -65,9 +65,20 @@ def test_only_the_replaced_sensor_is_reported_as_changed(lab_model, run):
     assert all(rows[other] == ["same", "same"] for other in lab_model.used if other != name)
 
 
+def test_sensors_of_another_selectivity_are_followed_too(lab_model):
+    def smeared(log):
+        response = np.log(log.values / CLEAN_OHMS)
+        for board in (response[:, :16], response[:, 16:]):
+            board += 2 * np.roll(board, 1, 1)
+        return replace(log, values=CLEAN_OHMS * np.exp(response))
+
+    model = calibrate(lab_model, [smeared(exposure(odor, 100, 50)) for odor in ODORS]).model
+    assert tuple(answers(model, smeared(exposure(odor, 70, 99)))[0] for odor in ODORS) == ODORS
+
+
 def test_a_second_calibration_starts_from_the_first(lab_model):
-    moved, _ = calibrate(lab_model, standards())
-    back, _ = calibrate(moved, standards(levels=1, responses=1))
+    moved = calibrate(lab_model, standards()).model
+    back = calibrate(moved, standards(levels=1, responses=1)).model
     amount = pytest.approx(70, rel=0.2)
     assert answers(back, exposure("ethanol", 70, 99)) == ("ethanol", "ethanol", amount, amount)
 
@@ -88,6 +99,7 @@ def test_a_successor_learns_from_the_old_logs_as_the_new_unit_would_give_them(la
         ([renamed(log, {"toluene": "gin"}) for log in standards()], 0, "has no gin"),
         ([renamed(log, {"air": "blank"}) for log in standards()], 1, "no clean air"),
         ([renamed(standards()[0], {"air": "a", "acetone": "b"})], 1, "none of the model's labels"),
+        ([replace(log, values=log.values[::-1].copy()) for log in standards()], 0, "misreads"),
         (standards(responses=np.resize([0, 1, 1], 22)), 0, "no response on"),
     ],
 )
@@ -102,12 +114,9 @@ def test_a_released_model_is_told_to_be_trained_again(run):
     assert status == 1 and "Train it again" in err
 
 
-def test_the_daemon_gets_its_own_model_calibrated_unless_that_is_worse(run, tmp_path, socket_path):
+def test_the_daemon_gets_its_own_model_calibrated(run, tmp_path, socket_path):
     flags, old = ["--activate", "--socket", str(socket_path)], Model.load("old.npz").digest
     with live_daemon(tmp_path, socket_path, model=tmp_path / "old.npz") as daemon:
         assert run(standards(), *flags)[0] == 0
         assert daemon.status()["model"]["hash"] == Model.load("old.npz").digest != old
         assert Model.load("old.previous.npz").digest == old
-        # The sample was there all along, so what is called air is not.
-        spoiled = [replace(log, values=log.values[::-1].copy()) for log in standards()]
-        assert "misreads" in run(spoiled, *flags)[2]
