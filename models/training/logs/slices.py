@@ -28,7 +28,7 @@ def join_slices(recordings: list[Recording]) -> tuple[list[Recording], list[str]
     links: list[Link] = []
     by_end = sorted(range(len(parts)), key=lambda index: parts[index].time_s[-1])
     ends_s = [parts[index].time_s[-1] for index in by_end]
-    continued = set()
+    continued, whole = set(), list(map(_holds_whole_exposures, recordings))
     for index, recording in enumerate(recordings):
         time_s = recording.time_s[:SEAM_SEARCH]
         slack_s = max(SEAM_S, SEAM_ROWS * (time_s[-1] - time_s[0]) / max(len(time_s) - 1, 1))
@@ -36,7 +36,9 @@ def join_slices(recordings: list[Recording]) -> tuple[list[Recording], list[str]
         seams = [
             (_label(recordings[before], -1) != _label(recording, 0), *seam, before)
             for before in by_end[nearest : nearest + SEAM_SEARCH]
-            if before not in continued and (seam := _seam(recordings[before], recording))
+            if before not in continued
+            and not (whole[before] and whole[index])
+            and (seam := _seam(recordings[before], recording))
         ]
         if seams:
             *_, repeated, before = min(seams)
@@ -51,6 +53,13 @@ def join_slices(recordings: list[Recording]) -> tuple[list[Recording], list[str]
         for _, names in groups
         if len(names) > 1
     ]
+
+
+def _holds_whole_exposures(recording: Recording) -> bool:
+    """As a round of `enose record` does. Two of those are repeats, even back to back."""
+    labels = [label for *_, label in recording.stretches()]
+    named = list(filter(None, labels))
+    return named[:1] == [AIR] and len(set(named)) > 1 and labels[-1] in ("", AIR)
 
 
 def _label(recording: Recording, row: int) -> str:

@@ -139,6 +139,12 @@ def test_slices_whose_clocks_restart_are_known_by_their_signal():
         assert_same(joined, run)
 
 
+def test_rounds_that_follow_each_other_are_repeats():
+    run = log(0, exposure_schedule(ODORS * 3))
+    checked = check([cut(run, at, at + 480) for at in (0, 480, 960)])
+    assert checked.findings == [] and split(checked.recordings, 3).by == "recording"
+
+
 def test_two_boards_on_one_clock_are_each_joined_to_their_own():
     runs = [log(0), replace(other := log(1), values=other.values * 1.5)]
     halves = [
