@@ -187,7 +187,13 @@ class Model:
         layer, first = arrays.get("trained_layer"), arrays["first_layer"]
         if layer is not None and (layer.shape, layer.dtype) != (first.shape, first.dtype):
             raise ValueError("trained_layer has the wrong shape or type")
-        return cls(facts, weights, sniff, Standards.from_arrays(arrays, len(facts.channels)), layer)
+        return cls(
+            facts,
+            weights,
+            sniff,
+            Standards.from_arrays(arrays, len(facts.channels), len(facts.classes)),
+            layer,
+        )
 
 
 def _digest(arrays: dict[str, Array]) -> str:

@@ -48,7 +48,7 @@ class Standards:
 
     @classmethod
     def from_arrays(
-        cls, arrays: Mapping[str, NDArray[np.generic]], channels: int
+        cls, arrays: Mapping[str, NDArray[np.generic]], channels: int, classes: int
     ) -> "Standards | None":
         """Raises ValueError unless they fit together."""
         if "standard_labels" not in arrays:
@@ -56,6 +56,8 @@ class Standards:
         labels, amounts, values = (arrays[name] for name in cls.__annotations__)
         if labels.ndim != 1 or (*amounts.shape, *values.shape) != (*labels.shape * 2, 2, channels):
             raise ValueError("its standards do not fit together")
+        if set(labels.tolist()) != set(range(classes)):
+            raise ValueError("its standards are of other classes")
         return cls(labels.astype(np.int64), amounts.astype(float), values.astype(float))
 
 

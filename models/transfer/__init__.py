@@ -16,7 +16,7 @@ from enose.models.fingerprint import fingerprint
 from enose.models.model import Calibration, Model
 from enose.models.standards import Standards
 from enose.models.training.logs.labels import rename
-from enose.models.transfer.fit import UNCHANGED, Transfer, fit_transfer
+from enose.models.transfer.fit import CERTAIN, UNCHANGED, Transfer, fit_transfer
 from enose.models.transfer.mixing import mixed
 from enose.models.transfer.shortfalls import shortfalls
 from enose.models.weights import LevelMap, Weights
@@ -61,18 +61,13 @@ def calibrate(
             "Check those sensors with `enose doctor`."
         )
 
-    # An odd sample can pass for a changed sensor, so less is tried too, down to no change.
-    levels = transfer._replace(sensitivity=np.ones_like(transfer.ratio))
-    nothing = levels._replace(new=levels.old, ratio=levels.sensitivity)
-    prints = tuple(map(fingerprint, recordings))
-    unchanged, full = (_moved(model, old, each, prints) for each in (nothing, transfer))
-    before = _error(model, logs)
-    candidates = [
-        (0.0, full, transfer),
-        (MIXING_MARGIN, mixed(full, new), transfer),
-        (PLAINER_MARGIN, _moved(model, old, levels, prints), levels),
-        (PLAINER_MARGIN, unchanged, nothing),
-    ]
+    # An odd sample can pass for a changed sensor, so levels alone are tried too.
+    sure, same = fit_transfer(old, new, model.air, CERTAIN)[0], np.ones(len(model.channels))
+    prints, before = tuple(map(fingerprint, recordings)), _error(model, logs)
+    full = _moved(model, old, transfer, prints)
+    candidates = [(0.0, full, transfer), (MIXING_MARGIN, mixed(full, new), transfer)]
+    for levels in (transfer._replace(sensitivity=same), sure._replace(sensitivity=same)):
+        candidates.append((PLAINER_MARGIN, _moved(model, old, levels, prints), levels))
     results = [(margin, Calibrated(m, t, before, _error(m, logs))) for margin, m, t in candidates]
     best = min(results, key=lambda result: result[0] + result[1].error_after)[1]
     if best.error_after > POOR:

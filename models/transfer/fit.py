@@ -11,8 +11,8 @@ import numpy as np
 from enose.models.standards import Standards
 from enose.models.weights import Array
 
-# A change counts once it is this many times what chance makes of the model's own standards.
-SIGNIFICANT = 1.5
+# A change counts once it is so many times what chance makes of the model's own standards.
+LIKELY, CERTAIN = 1.5, 5.0
 DRAWS = 40
 # What is taken for chance at the least, since standards from one sitting agree too well.
 LEAST_SHIFT, LEAST_GAIN = 0.005, 0.03
@@ -46,7 +46,9 @@ class Transfer(NamedTuple):
         return Transfer(*(column[channels] for column in self))
 
 
-def fit_transfer(old: Standards, new: Standards, air: int) -> tuple[Transfer, Array]:
+def fit_transfer(
+    old: Standards, new: Standards, air: int, margin: float = LIKELY
+) -> tuple[Transfer, Array]:
     """Also says which channels no longer respond. `air` is the clean class, or -1."""
     pools = [
         _pool(old, *pair) for pair in zip(new.standard_labels, new.standard_amounts, strict=True)
@@ -77,14 +79,14 @@ def fit_transfer(old: Standards, new: Standards, air: int) -> tuple[Transfer, Ar
         found = np.arcsinh(news / (knee * ratio))
         rest = knee * ratio * np.sinh(centre + typical(found - expected))
         shift, by_chance = np.arcsinh(rest / knee) - centre, typical(levels[draws] - expected)
-        moved = np.abs(shift) > SIGNIFICANT * np.hypot(np.nanstd(by_chance, 0), LEAST_SHIFT)
+        moved = np.abs(shift) > margin * np.hypot(np.nanstd(by_chance, 0), LEAST_SHIFT)
 
         gains = np.array([_log_gains(x[odors], expected[odors]) for x in (found, *levels[draws])])
         # What all channels share may only be a stronger sample, so it is judged apart.
         chance = np.hypot(np.nanstd(gains[1:] - np.nanmedian(gains[1:], 1)[:, None], 0), LEAST_GAIN)
         shared = np.nanmedian(gains[:, chance <= np.nanmedian(chance)], 1)
-        gain = _shrink(gains[0] - shared[0], chance)
-        gain += _shrink(shared[0], np.hypot(np.nanstd(shared[1:]), LEAST_GAIN))
+        gain = _shrink(gains[0] - shared[0], margin * chance)
+        gain += _shrink(shared[0], margin * np.hypot(np.nanstd(shared[1:]), LEAST_GAIN))
         lost = np.isnan(rest) & np.isfinite(centre)
         lost |= (gains[0] < np.log(DEAD)) & (chance < 0.5)
     old_rest = np.nan_to_num(knee * np.sinh(centre))
@@ -130,5 +132,5 @@ def _log_gains(found: Array, expected: Array) -> Array:
 
 def _shrink(change: Array, chance: Array) -> Array:
     """Nothing of a change that chance explains, and nearly all of one far beyond it."""
-    shrunk: Array = np.nan_to_num(change * (1 - np.square(SIGNIFICANT * chance / change)).clip(0))
+    shrunk: Array = np.nan_to_num(change * (1 - np.square(chance / change)).clip(0))
     return shrunk

@@ -65,6 +65,12 @@ def test_only_the_replaced_sensor_is_reported_as_changed(lab_model, run):
     assert all(rows[other] == ["same", "same"] for other in lab_model.used if other != name)
 
 
+def test_a_level_far_off_is_corrected_even_if_the_recordings_read_no_better(lab_model):
+    levels = np.r_[30, np.ones(21)]
+    logs = [replace(log, values=log.values[::-1].copy()) for log in standards(levels=levels)]
+    assert calibrate(lab_model, logs).transfer.ratio[0] == pytest.approx(30, rel=0.05)
+
+
 def test_sensors_of_another_selectivity_are_followed_too(lab_model):
     def smeared(log):
         response = np.log(log.values / CLEAN_OHMS)

@@ -79,7 +79,7 @@ def summary(scores: Scores, unit: str) -> list[tuple[str, str]]:
 
 def _amount(score: AmountScore, unit: str) -> str:
     if score.median_error is None:
-        return f"{score.label}: none given. Each part in training needs three amounts of it"
+        return f"{score.label}: none. That takes three amounts in training, and no faults"
     share = f"{percent(score.estimated, 0)} of {unit}s"
     return f"{score.label}: median error {score.median_error:.1%}, over the {share} that had one"
 
