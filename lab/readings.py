@@ -13,13 +13,15 @@ from enose.models import Model, Nose
 CHUNK_ROWS = 20_000  # a Reading takes several times the memory of its row in a table
 
 
-def classify(model: Model | str | PathLike[str], table: pd.DataFrame) -> pd.DataFrame:
+def classify(model: Model | str | PathLike[str] | None, table: pd.DataFrame) -> pd.DataFrame:
     """The readings of `enose classify --json`, on the table's index. Null is a missing value.
 
     `belief` becomes a column per class, such as `belief.air`, and `faults` is text.
+    With None for the model, it only detects.
     """
-    model = model if isinstance(model, Model) else Model.load(model)
     (recording,) = as_recordings([table])
+    if not isinstance(model, Model):
+        model = Model.untrained(recording.channels) if model is None else Model.load(model)
     nose, times, values = Nose(model), recording.time_s, model.align(recording)
     chunks = (slice(first, first + CHUNK_ROWS) for first in range(0, len(times), CHUNK_ROWS))
     parts = [_table(nose.readings(times[rows], values[rows]), model.classes) for rows in chunks]

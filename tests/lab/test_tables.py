@@ -65,6 +65,14 @@ def test_every_field_of_every_reading_is_what_the_command_prints(
         assert row == {name: expected.get(name) for name in row}
 
 
+def test_with_no_model_a_table_is_only_detected(table, simulated_logs, capsys):
+    assert main(["classify", str(simulated_logs[0]), "--json"]) == 0
+    printed = list(map(json.loads, capsys.readouterr().out.splitlines()))
+    readings = lab.classify(None, table)
+    assert readings.state.iloc[-1] == "untrained" and readings.detected.any()
+    assert readings.detected.fillna(False).tolist() == [bool(r["detected"]) for r in printed]
+
+
 def test_readings_line_up_with_a_slice_of_the_table(table, model):
     part = table.drop(columns="label")[50:80]
     assert lab.classify(model, part).time.equals(part.time)
