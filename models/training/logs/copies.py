@@ -27,7 +27,7 @@ def join_copies(recordings: list[Recording]) -> tuple[list[Recording], list[str]
     """Keep each row once, whatever its file's name and clock. Also says what was found."""
     # The longest log has the first claim to a row, so that an excerpt never cuts a hole in it.
     order = sorted(range(len(recordings)), key=lambda index: -len(recordings[index].time_s))
-    ranked = [recordings[index] for index in order]
+    ranked = _unrounded([recordings[index] for index in order])
     edges = np.cumsum([0, *(len(recording.time_s) for recording in ranked)])
     owner = np.repeat(np.arange(len(ranked)), np.diff(edges))
     origin = _origins(ranked, edges, owner)
@@ -61,6 +61,30 @@ def join_copies(recordings: list[Recording]) -> tuple[list[Recording], list[str]
         kept = start + np.flatnonzero(keep[start:end])
         parts[index] = replace(take(rows, kept), name=recording.name)
     return [joined for joined, _ in join(parts, links)], repairs
+
+
+def _unrounded(recordings: list[Recording]) -> list[Recording]:
+    """A whole log that was saved with fewer digits gets the values of its original back."""
+    found = list(recordings)
+    sizes = [(len(one.time_s), np.nansum(one.values)) for one in found]
+    for pair in pairwise(sorted(range(len(found)), key=sizes.__getitem__)):
+        for copy, source in (pair, pair[::-1]):
+            coarse, fine = found[copy].values, found[source].values
+            if len(coarse) == len(fine) and all(map(_is_rounded, coarse.T, fine.T)):
+                if np.count_nonzero(np.diff(coarse, axis=0) > 0) >= TELLING_CHANGES / 2:
+                    found[copy] = replace(found[copy], values=fine)
+                break
+    return found
+
+
+def _is_rounded(coarse: Array, fine: Array) -> bool:
+    """Whether each value is the other to some number of decimals."""
+    fits = np.isnan(coarse) & np.isnan(fine)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for scale in 10.0 ** np.arange(-4, 10):
+            ends_here = np.abs(coarse * scale - np.round(coarse * scale)) < 1e-6
+            fits |= ends_here & (np.abs(fine - coarse) * scale < 0.501)
+    return bool((fits | (coarse == fine)).all())
 
 
 def _origins(recordings: Sequence[Recording], edges: Array, owner: Array) -> Array:

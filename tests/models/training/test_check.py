@@ -43,9 +43,10 @@ def test_sound_logs_draw_no_finding(sessions):
         assert checked.findings == [] and len(checked.recordings) == len(logs)
 
 
-def test_a_copy_is_used_once_whatever_its_clock_its_columns_and_its_last_digits():
+@pytest.mark.parametrize("digits", [".10g", ".5g", ".1f"])
+def test_a_copy_is_used_once_whatever_its_clock_its_columns_and_its_last_digits(digits):
     first = log(0)
-    values = np.array([[float(f"{v:.10g}") for v in row[::-1]] for row in first.values])
+    values = np.array([[float(f"{v:{digits}}") for v in row[::-1]] for row in first.values])
     copy = replace(
         first, name="copy", time_s=first.time_s + NOON, channels=first.channels[::-1], values=values
     )
