@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 Cells = dict[int, Sequence[str]]  # by column
 Numbers = NDArray[np.float64]
 
-_NEWLINE, _COMMA, _POINT, _SPACE, _QUOTE = b'\n,. "'
+_NEWLINE, _COMMA, _POINT, _SPACE, _QUOTE, _PLUS, _ZERO = b'\n,. "+0'
+_NANS = (b"nan", b"NaN")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _decode = msgspec.json.Decoder(list[float]).decode
 
@@ -50,20 +51,26 @@ def cut_plain(
     if quoted:
         for column, texts in cells.items():
             inner = {cell: cell[1:-1].replace('""', '"') for cell in set(texts) if '"' in cell}
-            if not all(map(_QUOTED.fullmatch, inner)) or not all(map(str.strip, inner.values())):
+            if not all(map(_QUOTED.fullmatch, inner)):
                 return None
             cells[column] = list(map(inner.get, texts, texts))
     if mark == ",":
         if delimiter == "," or (chars == _POINT).any():
             return None
         chars[chars == _COMMA] = _POINT
+    if b'"' in data or b"+" in data:
+        sizes = _unwrap(chars, ends, sizes)
     filled = sizes > 1
+    if b"n" in data or b"N" in data:
+        places = ends[sizes == 4][:, None] - (3, 2, 1)
+        filled[sizes == 4] = known = ~np.isin(chars[places].view("S3")[:, 0], _NANS)
+        chars[places[~known]] = _SPACE
     filled[:, others] = False
     chars[ends if delimiter != "," else ends[:, -1]] = _COMMA
     chars[ends[~filled]] = _SPACE
     try:
-        decoded = _decode(data)
-    except (msgspec.DecodeError, ValueError):
+        decoded = _numbers(data)
+    except ValueError:
         return None
     if len(decoded) - 1 != np.count_nonzero(filled):
         return None
@@ -75,6 +82,29 @@ def cut_plain(
     matrix = np.full((rows, len(numeric)), np.nan)
     matrix[filled[:, sorted(numeric)]] = numbers
     return matrix, cells
+
+
+def _numbers(data: bytearray) -> list[float]:
+    try:
+        return _decode(data)
+    except msgspec.DecodeError:  # JSON has no .5, 5. or 007
+        body = bytes(data[1:-1])
+        if body.translate(None, b"0123456789+-.eE, "):
+            raise ValueError("not only numbers") from None
+        return list(map(float, body.split(b",")))
+
+
+def _unwrap(
+    chars: NDArray[np.uint8], ends: NDArray[np.intp], sizes: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """Blanks the quotes around a number and the plus before it. Gives the sizes without quotes."""
+    starts = ends - sizes + 1
+    quoted = (chars[starts] == _QUOTE) & (chars[ends - 1] == _QUOTE)
+    chars[starts[quoted]] = chars[ends[quoted] - 1] = _SPACE
+    starts += quoted
+    signs = starts[chars[starts] == _PLUS]
+    chars[signs[chars[signs + 1] >= _ZERO]] = _SPACE
+    return np.where(quoted, sizes - 2, sizes)
 
 
 def _take(chars: NDArray[np.uint8], ends: NDArray[np.intp], sizes: NDArray[np.intp]) -> list[str]:
