@@ -15,6 +15,7 @@ from enose.formats.importers import (
     home_assistant,
     labview,
     pen3,
+    value_rows,
     workbook,
 )
 from enose.formats.importers.table import Table
@@ -28,7 +29,7 @@ from enose.formats.table.layout import Layout
 # Each gives None for a text that is not of its form.
 _IMPORTERS = (bosch.read, edge_impulse.read, labview.read, pen3.read)
 # These tables have a row per value, whatever file holds them, and are folded into frames.
-_LONG_FORMS = (home_assistant, heater_steps)
+_LONG_FORMS = (home_assistant, heater_steps, value_rows)
 _BATCH_ROWS = 1024
 
 Batches = Iterator[Block | list[Row]]

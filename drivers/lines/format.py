@@ -27,9 +27,8 @@ class LineParser:
         self._fields = (config.fields or len(config.channels)) + config.counter
         keys = () if config.columns else config.keys or config.channels
         fields = 0 if config.keys else self._fields
-        self.grammar = Grammar(
-            Shape(keys, fields, config.prefix or "", config.counter, config.checksum)
-        )
+        shape = Shape(keys, fields, config.prefix or "", config.counter, config.checksum)
+        self.grammar = Grammar(shape._replace(loose=not config.keys))
         self._columns = [column - 1 for column in config.columns or ()]
         self._scales = per_channel("scale", config.scale, config.channels)
         self._loads_ohms = per_channel("load_ohms", config.load_ohms, config.channels)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from enose.formats.faults import shown
 from enose.formats.importers.table import Table, named_table, numbered_lines
 from enose.formats.lines.grammar import NO_VALUE, BadLine, Grammar, PartOfSample, Shape, number_in
 from enose.formats.lines.learning import Printout, learn_printout
@@ -129,6 +130,10 @@ def _rows(source: Source, printout: Printout, stamped: bool) -> Iterator[Row]:
                     first_skipped = first_skipped or number
         else:
             started = True
+            for key in sorted(grammar.pairs.keys() - grammar.block.keys):
+                if number_in(grammar.pairs[key]):
+                    name = shown(key.decode(errors="replace"))
+                    source.note(f"left out the key {name}, as the first samples do not all have it")
             source.found_data()
             yield Row(number, [*cells, time] if stamped else cells)
     if skipped := skipped - grammar.block.used_parts:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 
 from enose.core.frame import scan_channels
 from enose.core.names import listed
@@ -15,10 +16,11 @@ from enose.formats.table.blocks import Row
 from enose.formats.table.layout import Layout
 
 _STEP = re.compile(r"gas (index|idx)|(heater |profile )+(step|index)( index)?")
+_BARE_STEP = re.compile(r"step( index)?")  # may also count the rows, or a run's phases
 _GAS = re.compile(r"(gas|(gas )?res(istance)?)( gassensor| gas sensor)?( k?ohms?)?")
-_CHIP = re.compile(r"chip|sensor (index|num|number|no)")
+_CHIP = re.compile(r"chip|sensor (index|num|number|no|id)")
 _STATUS = re.compile(r"status")
-_INDEXES = {f"{index}{point}": index for index in range(10) for point in ("", ".0")}
+_INDEXES = {f"{index}{point}": index for index in range(11) for point in ("", ".0")}
 _NEW_DATA, _GAS_VALID, _HEAT_STABLE = 0x80, 0x20, 0x10
 _CLIMATE = {"temperature": "temperature", "temp": "temperature", "humidity": "humidity"}
 
@@ -28,8 +30,17 @@ def _find(layout: Layout, heading: re.Pattern[str]) -> int | None:
     return next((column for column, name in enumerate(names) if heading.fullmatch(name)), None)
 
 
+def _step_column(layout: Layout) -> int | None:
+    step, bare = _find(layout, _STEP), _find(layout, _BARE_STEP)
+    if step is not None or bare is None:
+        return step
+    cells = layout.cells(bare)
+    runs = len(list(groupby(cells)))
+    return bare if runs > max(len(set(cells)), len(cells) / 2) else None
+
+
 def fits(layout: Layout) -> bool:
-    step = _find(layout, _STEP)
+    step = _step_column(layout)
     if step is None or _find(layout, _GAS) is None:
         return False
     steps = set(layout.cells(step))  # Sensirion's gas index runs to 500
@@ -38,14 +49,17 @@ def fits(layout: Layout) -> bool:
 
 def fold(layout: Layout, rows: Iterator[Row], options: LogOptions, note: Notify) -> Table:
     """A scan has the time and the other cells of its last step, and a label only if all agree."""
-    step, gas, chips, status = (_find(layout, name) for name in (_STEP, _GAS, _CHIP, _STATUS))
+    step = _step_column(layout)
+    gas, chips, status = (_find(layout, name) for name in (_GAS, _CHIP, _STATUS))
     assert step is not None and gas is not None
     first = [row.cells for row in layout.ahead() if len(row.cells) >= len(layout.names)]
     if chips is not None:
         wanted = _choose_chip({cells[chips] for cells in first}, options.chip, note)
         first = [cells for cells in first if cells[chips] == wanted]
         rows = (row for row in rows if row.cells[chips : chips + 1] == [wanted])
-    count = 1 + max((_INDEXES.get(cells[step], 0) for cells in first), default=0)
+    steps = {_INDEXES.get(cells[step], 0) for cells in first} or {0}
+    lowest = int(min(steps) == 1 and max(steps) != 9)  # Bosch counts from 0, and people from 1
+    count = 1 + max(steps) - lowest
     others = [c for c in range(len(layout.names)) if c not in (step, gas, chips, status)]
     labels = [
         c
@@ -69,8 +83,8 @@ def fold(layout: Layout, rows: Iterator[Row], options: LogOptions, note: Notify)
             if not flags & _GAS_VALID:
                 note("skipped the rows whose status says that no gas was measured")
                 continue
-            index = _INDEXES.get(cells[step], count)
-            if index >= count:
+            index = _INDEXES.get(cells[step], -1) - lowest
+            if not 0 <= index < count:
                 raise BadLog(f"{shown(cells[step])} is none of the {count} heater steps", line)
             if not flags & _HEAT_STABLE:
                 note("read a step as missing where its status says that the heater was unstable")

@@ -2,7 +2,7 @@
 
 import re
 from binascii import crc_hqx
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,13 +16,18 @@ _COMMA, _SEMICOLON, _TAB, _BAR, _COLON, _EQUALS = b",;\t|:="
 _NUMBER = rb"[-+]?(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?|[-+]?(?:nan|inf)"
 _UNIT = (
     r"(?:pp[mbt]|[km]?(?:ohms?|Ω|Ω)|m?v|volts?|[hk]?pa|mbar|m?s|m|rh|(?:deg ?|\*)?[cf]"
-    r"|(?:%|°|º|µ|μ)[^\s\d]*|[a-z]+/[a-z]\S*)"
+    r"|(?:%|°|\xb0|º|µ|μ)[^\s\d]*|[a-z]+/[a-z]\S*)"
 ).encode()
 _QUANTITY = re.compile(rb" *+(%b) *+%b? *+" % (_NUMBER, _UNIT), re.IGNORECASE)
 _UNIT_BEFORE_KEY = re.compile(rb"%b ++|\S++  ++" % _UNIT, re.IGNORECASE)
 _PAIR_SEPARATOR = re.compile(rb"[,;\t|{}]")
 _PAIR = re.compile(rb"([^:=]*)[:=] *((?:[-\d]{10}[T ])?\d\d?:\d\d:\d\d\S*|[^ :=]*)|(.+)")
 _UNMARKED_KEY = re.compile(rb"(?<![^\s,;|])([A-Za-z][^\s,;|]*+)(?: is)? ++(?=[-+]?\d|invalid|nan)")
+# The board's own clock, as in `[1234] LPG: 5`, or Teleplot's `>`.
+_BEFORE_KEY = re.compile(rb"^(?:\[[\d. ]++(?:m?s)?\] *+|\d++ ++(?:- )?|>)")
+_AFTER_NAME = re.compile(rb" ?\([^()]*+\)$|[ _](?:value|reading|level|raw|concentration|ppm)$")
+_TAB_AFTER_KEY = re.compile(rb"(?<=[:=])[ \t]++(?=[-+]?\d)")
+_NAME_AND_VALUE = re.compile(rb"^([^,;\t|]++)[,;\t|][ \t]*+(?=[-+]?\d[^,;\t|]*+$)")
 _LOOSE_NUMBER = re.compile(rb"(?<![A-Za-z^\d])\d")
 
 # The pause before a sample's first line is the longest. A line of dashes counts as such a pause.
@@ -47,6 +52,7 @@ class Shape(NamedTuple):
     prefix: str = ""
     counter: bool = False  # the first field
     checksum: bool = False
+    loose: bool = False  # the keys are only the channels' names, which a board may add to
 
 
 def checksum(text: bytes) -> bytes:
@@ -61,6 +67,8 @@ def number_in(field: bytes) -> bytes | None:
 
 
 def split_fields(line: bytes) -> list[bytes]:
+    if line[:1] + line[-1:] in (b"()", b"[]"):  # as MicroPython prints a tuple or a list
+        line = line[1:-1]
     # One separator a line, commas last, so that a decimal comma is never taken for one.
     if _SEMICOLON in line:
         return line.split(b";")
@@ -71,10 +79,16 @@ def split_fields(line: bytes) -> list[bytes]:
     return line.split(b"," if _COMMA in line else None)
 
 
+def bare_key(key: bytes) -> bytes:
+    return _BEFORE_KEY.sub(b"", key)
+
+
 def split_pairs(line: bytes) -> list[tuple[bytes, bytes]]:
     """The keys and values of `a: 1 ppm b=2`, `a 1 ppm, b is 2` or a JSON object. Raises BadLine."""
     if _COLON not in line and _EQUALS not in line:
         line = _UNMARKED_KEY.sub(rb"\1:", line)
+    elif _TAB in line:
+        line = _TAB_AFTER_KEY.sub(b"", line)
     pairs: list[tuple[bytes, bytes]] = []
     for part in _PAIR_SEPARATOR.split(line.replace(b'"', b"")):
         for place, (key, value, rest) in enumerate(_PAIR.findall(part)):
@@ -99,7 +113,9 @@ class Grammar:
     def __init__(self, shape: Shape) -> None:
         self.trailing = False  # the board ends each field with a separator
         self.block = Block([key.encode().strip().lower() for key in shape.keys])
+        self.pairs: dict[bytes, bytes] = {}  # all of the latest sample, whether asked for or not
         self._shape = shape
+        self._spellings: dict[bytes, set[bytes]] = defaultdict(set)
         self._prefix = shape.prefix.encode()
 
     def unwrap(self, line: bytes) -> bytes:
@@ -125,7 +141,7 @@ class Grammar:
         if shape.keys and line[:1].isalpha():
             pairs = []
             with suppress(BadLine):  # as for `nan 1 2`
-                pairs = split_pairs(line)
+                pairs = split_pairs(_NAME_AND_VALUE.sub(rb"\1:", line))
             if any(key.lower() in self.block.keys for key, _ in pairs):
                 return self._keyed(pairs, now_s)
         self.block.pass_aside()
@@ -143,12 +159,25 @@ class Grammar:
         return fields
 
     def _keyed(self, pairs: list[tuple[bytes, bytes]], now_s: float) -> list[bytes]:
-        values = {key.lower(): value for key, value in pairs}
+        values = {self._own_key(key.lower()): value for key, value in pairs}
         if len(values) < len(pairs):
             raise BadLine("a key comes twice")
-        values = self.block.add(values, now_s)
+        values = self.pairs = self.block.add(values, now_s)
         fields = [values[key] for key in self.block.keys]
         return [next(iter(values.values())), *fields] if self._shape.counter else fields
+
+    def _own_key(self, key: bytes) -> bytes:
+        """`LPG (ppm)` or `LPG value` stands for `LPG`, once it has come again with no rival."""
+        own = self.block.keys
+        key = key if key in own else bare_key(key)
+        name = key if key in own else _AFTER_NAME.sub(b"", key)
+        if not self._shape.loose or name not in own:
+            return key
+        seen = self._spellings[name]
+        alone = seen == {key}
+        if len(seen) < 2:
+            seen.add(key)
+        return name if alone else key
 
 
 class Block:

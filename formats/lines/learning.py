@@ -12,6 +12,7 @@ from enose.formats.lines.grammar import (
     BadLine,
     Grammar,
     Shape,
+    bare_key,
     checksum,
     number_in,
     split_fields,
@@ -21,6 +22,7 @@ from enose.formats.lines.grammar import (
 _PREFIX = re.compile(rb"[A-Za-z$][A-Za-z_ ]{0,40}[:=>]|[A-Za-z$]\w{0,40}(?=[,;\t ])")
 _KEY = re.compile(r"[^\W\d].{0,99}|\[[^\W\d].{0,98}")
 _SENTENCE = re.compile(rb"[.!?]$|:|(^| )[\d.]+ [a-z]")
+_COUNTDOWN_LINES = 10  # for fewer, a sensor too may fall by one each time
 _LINES_PER_SAMPLE_LINE = 4  # at most: dashes, a title and an empty line may come with each
 
 
@@ -42,7 +44,7 @@ def learn_printout(lines: Sequence[bytes], times_s: Sequence[float] = ()) -> Pri
             paired.append(pairs)
         else:
             bare.append(line)
-    keys, keyed_lines = _repeated_keys(paired)
+    keys, keyed_lines = _repeated_keys(_without_countdowns(paired))
     shape, bare_lines = _usual_fields(bare)
     shape = Shape(keys) if keyed_lines > bare_lines else shape
     if not (shape.keys or shape.fields):
@@ -88,6 +90,10 @@ def _counts(column: Sequence[bytes]) -> bool:
     return 10 * _steps(column).count(1) >= 8 * (len(column) - 1)
 
 
+def _counts_down(column: Sequence[bytes]) -> bool:
+    return len(column) >= _COUNTDOWN_LINES and _counts(column[::-1])
+
+
 def _ticks(column: Sequence[bytes]) -> bool:
     steps = _steps(column)
     return len(steps) >= 3 and 0 < max(steps) <= 1.1 * min(steps)
@@ -96,11 +102,22 @@ def _ticks(column: Sequence[bytes]) -> bool:
 def _pairs(line: bytes) -> dict[str, bytes]:
     """A line's pairs, less those whose key could not be a name."""
     try:
-        found = split_pairs(line)
+        found = ((bare_key(key), value) for key, value in split_pairs(line))
         pairs = {key.decode(): value for key, value in found if value or key.lower() == b"label"}
     except (BadLine, UnicodeDecodeError):
         return {}
     return {key: value for key, value in pairs.items() if _KEY.fullmatch(key) and key.isprintable()}
+
+
+def _without_countdowns(lines: list[dict[str, bytes]]) -> list[dict[str, bytes]]:
+    """A sketch may count the seconds of its warm-up, for longer than it then measures."""
+    alone = defaultdict(list)
+    for pairs in lines:
+        if len(pairs) == 1:
+            ((key, value),) = pairs.items()
+            alone[key].append(number_in(value) or b"")
+    counted = {key for key, column in alone.items() if _counts_down(column)}
+    return [pairs for pairs in lines if not counted.issuperset(pairs)]
 
 
 def _repeated_keys(lines: list[dict[str, bytes]]) -> tuple[tuple[str, ...], int]:

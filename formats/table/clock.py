@@ -96,7 +96,7 @@ class Clock:
 
     def _check_numbers(self, layout: Layout, cells: list[str]) -> None:
         """A spreadsheet saves a long number as 1.7989E+12, and with no time nothing changes."""
-        rounded = all("e" in cell.casefold() for cell in cells)
+        rounded = all("e" in cell.casefold() and is_number(cell) for cell in cells)
         if len(cells) >= 20 and len(set(cells)) <= 2 and rounded:
             raise BadLog(
                 f"the times were rounded to {shown(cells[0])}; "

@@ -48,7 +48,7 @@ def choose_columns(layout: Layout, options: LogOptions, note: Callable[[str], No
         if label is not None and names[label].casefold() != "label":
             note(f"took {layout.describe(label)} for the labels; --label-column names another")
     sample = take(lambda name: name.casefold() == "sample")
-    if sample is not None and not layout.is_own_form and rises_evenly(layout, sample):
+    if sample is not None and _counts_rows(layout, sample):
         sample = None
     if label is not None and label in (time, date):
         raise BadLog(f"{layout.describe(label)} cannot hold both the times and the labels")
@@ -64,6 +64,12 @@ def choose_columns(layout: Layout, options: LogOptions, note: Callable[[str], No
         note(f"took for channels: {listed(channel_names)}; --columns chooses others")
     phase = take(headings.is_phase)
     return Columns(time, date, label, phase, sample, amount, channels, channel_names)
+
+
+def _counts_rows(layout: Layout, column: int) -> bool:
+    """Whether `sample` numbers the rows, and does not name a bottle as in a log of ours."""
+    ours = layout.names[:3] == ["time", "label", "sample"]
+    return not ours and rises(layout, column) and (len(layout.rows) > 9 or not layout.is_own_form)
 
 
 def _is_amount(layout: Layout, column: int) -> bool:

@@ -20,15 +20,26 @@ _CLOCK = {"time", "timestamp", "datetime", "date", "elapsed", "epoch", "unix", "
 _CLOCK |= {"uptime", "clock", "millis", "micros", "seconds", "minutes", "hours", "rtc", "runtime"}
 _BESIDE_CLOCK = {"t", "ts", "stamp", "utc", "local", "iso", "in", "of", "since", "start", *_UNITS}
 _LABEL = {"label", "labels", "class", "odor", "odour", "smell", "substance", "analyte", "target"}
+_LABEL |= {"gas type", "gas_type"}
 _PHASE = {"flag", "phase", "stage", "state", "mode", "tag", "marker", "event", "category"}
-_PHASE |= {"label", "class"}
+_PHASE |= {"label", "class", "exposure", "alarm", "button"}
 _HOUSEKEEPING = {"battery", "batt", "bat", "vbat", "vbatt", "vcc", "vdd", "vsys", "supply", "rssi"}
 _HOUSEKEEPING |= {"flags", "status", "counter", "seq", "sequence", "therm", "thermistor", "unnamed"}
 _HOUSEKEEPING |= {"valve", "pump", "checksum", "crc", "note", "notes", "comment", "comments"}
-_HOUSEKEEPING |= {"fan", "pwm", "duty", "relay", "rpm", "servo", "heap", "linkquality"}
+_HOUSEKEEPING |= {"fan", "pwm", "duty", "relay", "rpm", "servo", "heap", "linkquality", "wifi"}
 _OTHER_QUANTITIES = {
     "a flow rate": {"flow", "flowrate", "airflow", "mfc", "sccm", "slm", "slpm", "lpm"},
-    "a position": {"position", "pos", "latitude", "longitude", "lat", "lon", "lng", "gps"},
+    "a position": {
+        "position",
+        "pos",
+        "latitude",
+        "longitude",
+        "lat",
+        "lon",
+        "lng",
+        "gps",
+        "waypoint",
+    },
     "a setting": {"set", "setpoint", "nominal", "target", "dose", "dilution"},
     "housekeeping": _HOUSEKEEPING,
 }
@@ -36,12 +47,15 @@ _PLACE = re.compile(r"([xyz]|alt|altitude|latitude|lat|distance|yaw|heading)( (m
 _DOSE = {"conc", "concentration"}
 _DOSE_UNITS = {"ppm", "ppb", "ppmv"}
 _MEASURED = re.compile(r"voc|co2|mq|tgs|sgp|sensor", re.IGNORECASE)
+_HEATER = re.compile(r"heater (volt|temp|power|current).*")
+# Home Assistant puts the device's name first, which may be Flow or Clock.
+_GAS_ENTITY = re.compile(r"sensor\.\w*_(t?voc|nox|e?co2?|gas|iaq)(_index|_resistance)?(_\d+)?")
 _COUNTING = {"n", "i", "no", "nr", "num", "number", "id", "idx", "index", "count", "cnt", "step"}
 _COUNTING |= {"sample", "samples", "reading", "measurement", "point", "loop", "iteration", "scan"}
 # These count only as a whole heading: voc_index and adc_count are sensors.
 _COUNTER = re.compile(
     r"(index|idx|count|cnt|id|row|line|frame|record|packet|step|cycle|run|trial|tick|ticks|number"
-    r"|batch|session|experiment|repetition|replicate)"
+    r"|batch|session|experiment|repetition|replicate|sample)"
     r"( (no|nr|num|number|id|index|count))?|(sample|reading|meas) (no|nr|num|number|index|count)"
     r"|.+ id"
 )
@@ -100,6 +114,8 @@ def is_dose(heading: str) -> bool:
 
 
 def why_no_channel(heading: str) -> str | None:
+    if _GAS_ENTITY.fullmatch(heading):
+        return None
     if is_time(heading) or (_CLOCK - {"seconds", "minutes", "hours"}).intersection(words(heading)):
         return "a clock"
     if is_phase(heading) or is_label(heading):
@@ -107,4 +123,6 @@ def why_no_channel(heading: str) -> str | None:
     if _COUNTER.fullmatch(re.sub(r"[\W_]+", " ", heading.casefold()).strip()):
         return "a counter"
     found = words(heading)
+    if _HEATER.fullmatch(" ".join(found)):
+        return "a setting"
     return next((why for why, told in _OTHER_QUANTITIES.items() if told.intersection(found)), None)

@@ -87,6 +87,8 @@ def test_a_log_with_no_header_needs_its_time_column_named(tmp_path):
         ("Flow Rate (mL/min)", [199.5, 200.1, 200]),
         ("latitude", [52.1, 52.2, 52.1]),
         ("heater setpoint", [200, 200, 300]),
+        ("Heater voltage (V)", [0.2, 0.9, 0.2]),
+        ("Sample", [10, 20, 30]),
         ("ppm", [0] * 6),
         ("CO conc (ppm)", [0] * 300 + [50] * 5),
         ("ethanol_ppm", [0] * 6 + [20] * 6),
@@ -107,6 +109,7 @@ def test_counters_clocks_and_housekeeping_are_left_out_with_a_note(tmp_path, hea
         ("LPG (ppm)", [0] * 20 + [1, 0] + [1] * 20),
         ("eCO2 (ppm)", [400] * 8),
         ("x", [5, 7, 6]),
+        ("sensor.alarm_clock_co2", [500, 700, 600]),
     ],
 )
 def test_a_sensor_with_a_like_name_stays(tmp_path, heading, cells):
@@ -149,3 +152,23 @@ def test_an_ordinary_name_is_a_label_only_on_request(tmp_path, source, label):
 )
 def test_flags_that_do_not_fit_the_log_are_refused(tmp_path, options, message):
     assert message in refusal(tmp_path, PCNOSE, **options)
+
+
+def test_a_sample_that_numbers_labelled_rows_is_no_bottle(tmp_path):
+    text = "sample,time,label,a\n" + "".join(f"{n + 1},{n},air,5\n" for n in range(12))
+    recording, _ = read(tmp_path, text)
+    assert recording.samples is None and recording.channels == ("a",)
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("+1.0E3", 1000), ('"+2"', 2), (".5", 0.5), ("007", 7), ("nan", None), ('""', None)],
+)
+def test_numbers_may_be_signed_padded_or_quoted(tmp_path, cell, value):
+    recording, _ = read(tmp_path, f'time,label,a,b\n"0","",{cell},"3"\n"1","tea",4,{cell}\n')
+    assert rows_of(recording) == [(0, "", value, 3), (1, "tea", 4, value)]
+
+
+@pytest.mark.parametrize("cell", ["+-1", "+ 1", "+", '"1,5,"', "1_0", "na1"])
+def test_what_only_resembles_a_number_is_refused(tmp_path, cell):
+    assert "line 3" in refusal(tmp_path, f"time,label,a\n0,air,+1\n1,air,{cell}\n")

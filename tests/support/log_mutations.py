@@ -32,6 +32,8 @@ SEEDS = [
     "a: 1 ppm\nb: 2 ppm\n-----\n" * 4,
     "time,a\n0,32000\n1,-32000\n2,-200\n",
     *(CAPTURE, EDGE_IMPULSE, HEATER_STEPS, HOME_ASSISTANT, PEN3, bosch(1)),
+    "time,sensor,value\n" + "0,mq2,5\n0,mq3,7\n" * 4,
+    "mq2\t5\nmq3\t7\n" * 4,
     labview(("09:00:00", "\t1.5\t2\n"), ("09:00:01", "0\t3\t4\n")),
 ]
 SHEET = [["Run"], ["time", "label", "a"], [(46402.375,), "air", 1.5], [(46402.5,), 1, "#N/A"]]

@@ -212,3 +212,26 @@ def test_any_line_gives_finite_or_explained_values_or_is_refused(pieces, keys):
 def test_keys_that_cannot_work_are_refused(driver, keys, message):
     with pytest.raises(Exception, match=message):
         device(driver, **keys)
+
+
+def samples_of(lines, **keys):
+    reader, samples = parser(**keys), []
+    for line in lines:
+        with suppress(BadLine):
+            samples.append(reader.parse(line)[0])
+    return samples
+
+
+@pytest.mark.parametrize("key", [b"a (ppm)", b"A value", b">a", b"[1234] a", b"1234 a_raw"])
+def test_a_key_may_add_to_its_channels_name(key):
+    assert samples_of([key + b": 1, b: 2, c: 3"] * 3)[-1] == [1, 2, 3]
+
+
+def test_of_two_keys_for_a_channel_only_its_very_name_is_taken():
+    assert samples_of([b"a raw: 900", b"a (ppm): 5"] * 3, channels=["a"]) == []
+    assert samples_of([b"a raw: 900", b"a: 5"] * 3, channels=["a"]) == [[5]] * 3
+
+
+@pytest.mark.parametrize("mark", [b",", b"\t", b"; "])
+def test_a_sensor_a_line_needs_no_colon(mark):
+    assert samples_of([b"a%b1" % mark, b"b%b2 ppm" % mark, b"c%b3" % mark]) == [[1, 2, 3]]

@@ -19,6 +19,10 @@ PRINTS = {
     "a tag": "gas: LPG={a} CO={b}",
     "words": "LPG {a} ppm, CO is {b}",
     "a sensor a line": "LPG = {a} ppm\r\nCO = {b} ppm\r\n----------\r\n",
+    "a tuple": "({a}, {b})",
+    "the board's clock first": "[{n}250] LPG: {a} CO: {b}",
+    "Teleplot": ">LPG:{a}\r\n>CO:{b}",
+    "a tab after each key": "LPG:\t{a}\tCO: \t{b}",
     "JSON": '{{"LPG": {a}, "CO": {b}}}',
 }
 
@@ -98,3 +102,28 @@ def test_a_typing_error_in_a_table_is_still_refused(tmp_path, name):
 def test_decimal_commas_in_a_text_file_part_no_values(tmp_path, gap):
     recording, _ = read(tmp_path, f"a{gap}b\n" + f"1,5{gap}2,25\n" * 4, "log.txt", rate_hz=1)
     assert recording.values.tolist() == [[1.5, 2.25]] * 4
+
+
+def test_a_countdown_is_no_sensor_however_long_it_runs(tmp_path):
+    countdown = "".join(f"Warming up: {left} s\n" for left in range(60, 0, -1))
+    recording, _ = read(tmp_path, countdown + "MQ2: 5 MQ3: 7\n" * 6, "a.txt", rate_hz=1)
+    assert (recording.channels, recording.values.tolist()) == (("MQ2", "MQ3"), [[5, 7]] * 6)
+    assert learn(countdown.encode().splitlines()) is None
+
+
+@pytest.mark.parametrize(
+    "form", ["s1,{a}\ns2,{b}", "s1\t{a}\ns2\t{b}", "Sensor: 1 Value: {a}\nSensor: 2 Value: {b}"]
+)
+def test_sensors_that_take_turns_are_not_one_channel(tmp_path, form):
+    text = "".join(form.format(a=a, b=b) + "\n" for a, b in VALUES)
+    assert [row[2:] for row in rows_of(read(tmp_path, text, "a.txt", rate_hz=1)[0])] == VALUES
+
+
+def test_a_key_that_comes_late_is_named(tmp_path):
+    _, notes = read(tmp_path, "a: 1, b: 2\n" * 9 + "a: 1, b: 2, c: 3\n" * 3, rate_hz=1)
+    assert "left out the key 'c'" in notes
+
+
+def test_a_degree_sign_of_one_byte_is_a_unit(tmp_path):
+    recording, _ = read(tmp_path, b"a: 1 Temp: 21.5\xb0C\n" * 3, rate_hz=1)
+    assert recording.values.tolist() == [[1, 21.5]] * 3

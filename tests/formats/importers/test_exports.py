@@ -75,3 +75,10 @@ def test_a_workbook_gives_its_longest_table_or_the_chosen_sheet(tmp_path, berlin
 def test_a_workbooks_broken_cell_is_named_by_its_row(tmp_path):
     content = workbook(Run=[[], ["time", "a"], [0, 1], [1, "#REF!"]])
     assert "line 4, column 2 ('a'): '#REF!' is not a number" in refusal(tmp_path, content)
+
+
+def test_a_row_per_sensor_and_value_gives_a_channel_per_sensor(tmp_path):
+    text = "time,sensor,value,unit\n0,mq2,5,V\n0.1,mq3,7,V\n1,mq2,6,V\n2,mq2,4,V\n2,mq3,8,V\n"
+    recording, _ = read(tmp_path, text)
+    assert recording.channels == ("mq2", "mq3")
+    assert rows_of(recording) == [(0, "", 5, 7), (1, "", 6, None), (2, "", 4, 8)]

@@ -81,3 +81,23 @@ def test_a_steps_status_says_whether_it_counts(tmp_path):
 def test_sensirions_gas_index_is_no_heater_step(tmp_path):
     recording, _ = read(tmp_path, "time,gas,gas_index\n0,5,0\n1,6,1\n2,5,100\n")
     assert recording.channels == ("gas", "gas_index")
+
+
+@pytest.mark.parametrize(("heading", "first"), [("heater_step", 1), ("step", 0), ("Step", 1)])
+def test_a_scripts_steps_may_count_from_one(tmp_path, heading, first):
+    rows = "".join(f"{n},{n % 10 + first},320,{n + 0.5}\n" for n in range(20))
+    recording, _ = read(tmp_path, f"time,{heading},heater_temp,gas_ohm\n{rows}")
+    assert recording.channels == scan_channels()
+    assert recording.values.ravel().tolist() == [n + 0.5 for n in range(20)]
+
+
+@pytest.mark.parametrize("steps", [range(8), [0, 0, 0, 1, 1, 1, 0, 0]])
+def test_a_step_that_counts_rows_or_phases_is_no_heaters(tmp_path, steps):
+    text = "step,gas\n" + "".join(f"{step},5\n" for step in steps)
+    assert read(tmp_path, text, rate_hz=1)[0].values.tolist() == [[5]] * 8
+
+
+def test_chips_are_told_apart_by_their_id_too(tmp_path):
+    rows = "".join(f"{n},{701 + n % 2},{n // 2 % 2},{n}\n" for n in range(8))
+    recording, _ = read(tmp_path, f"time,sensor_id,gas_index,gas\n{rows}")
+    assert recording.values.tolist() == [[0, 2], [4, 6]]
