@@ -4,7 +4,7 @@ import argparse
 import math
 
 from enose.cli.flag_types import comma_list, label_name
-from enose.formats.options import SECONDS_PER_UNIT, LogOptions
+from enose.formats.options import CHOICES, RATES_HZ, LogOptions
 
 
 def add_log_flags(parser: argparse.ArgumentParser) -> None:
@@ -13,8 +13,8 @@ def add_log_flags(parser: argparse.ArgumentParser) -> None:
     ).add_argument
     add("--rate", type=_rate, metavar="HZ", help="rows a second, for rows that have no time")
     add("--time-column", metavar="COLUMN", help="the column of times, or 'none' to use --rate")
-    add("--time-unit", choices=SECONDS_PER_UNIT, help="the unit of the times")
-    add("--date-order", choices=["dmy", "mdy"], help="how to read a date such as 01/02/2027")
+    add("--time-unit", choices=CHOICES["time_unit"], help="the unit of the times")
+    add("--date-order", choices=CHOICES["date_order"], help="how to read a date such as 01/02/2027")
     add("--decimal", choices=["point", "comma"], help="the decimal mark of the numbers")
     add(
         "--columns",
@@ -26,7 +26,7 @@ def add_log_flags(parser: argparse.ArgumentParser) -> None:
     add("--label", type=label_name, metavar="NAME", help="give the rows this label")
     add(
         "--label-from",
-        choices=["file", "folder", "none"],
+        choices=CHOICES["label_from"],
         help="which name labels a log that has no label column",
     )
     add("--label-column", metavar="COLUMN", help="the column of labels or phases")
@@ -64,7 +64,7 @@ def _rate(text: str) -> float:
         rate_hz = float(text)
     except ValueError:
         rate_hz = math.nan
-    if not 1e-6 <= rate_hz <= 1e6:
+    if not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
         raise argparse.ArgumentTypeError(f"give rows a second, such as 10 or 0.5, not {text!r}")
     return rate_hz
 

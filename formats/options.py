@@ -3,6 +3,13 @@
 from dataclasses import dataclass
 
 SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86400}
+RATES_HZ = (1e-6, 1e6)
+CHOICES = {
+    "time_unit": tuple(SECONDS_PER_UNIT),
+    "date_order": ("dmy", "mdy"),
+    "decimal": (".", ","),
+    "label_from": ("file", "folder", "none"),
+}
 
 
 @dataclass(frozen=True)

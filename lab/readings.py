@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from enose.client.text import describe_faults
+from enose.core.errors import UserError
 from enose.core.reading import Reading
 from enose.lab.tables import as_recordings
 from enose.models import Model, Nose
@@ -19,7 +20,9 @@ def classify(model: Model | str | PathLike[str] | None, table: pd.DataFrame) -> 
     `belief` becomes a column per class, such as `belief.air`, and `faults` is text.
     With None for the model, it only detects.
     """
-    (recording,) = as_recordings([table])
+    if not isinstance(table, pd.DataFrame):
+        raise UserError(f"give a model and then one DataFrame, not {type(table).__name__}")
+    (recording,) = as_recordings(table)
     if not isinstance(model, Model):
         model = Model.untrained(recording.channels) if model is None else Model.load(model)
     nose, times, values = Nose(model), recording.time_s, model.align(recording)

@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from enose.core.errors import UserError
-from enose.formats.options import LogOptions
 from enose.formats.reader import in_order_of, print_note, read_log, read_logs
 from enose.formats.recording import UNLABELLED, Recording
 from enose.formats.table.labels import MAX_LABELS, MAX_SAMPLES, Spellings
+from enose.lab.options import log_options
 
 Tables = pd.DataFrame | Iterable[pd.DataFrame]
 NOT_CHANNELS = ("time", "label", "sample", "amount")
@@ -30,12 +30,12 @@ def read(path: str | Path, **options: Any) -> pd.DataFrame:
     """
     if Path(path).is_dir():
         raise UserError(f"{path} is a folder. lab.read_all gives a table for each log in it")
-    return as_table(read_log(path, LogOptions(**options)))
+    return as_table(read_log(path, log_options(options)))
 
 
 def read_all(*paths: str | Path, **options: Any) -> list[pd.DataFrame]:
     """A table for each of these logs, and for each log in and under these folders."""
-    return [as_table(recording) for recording in read_logs(paths, LogOptions(**options))]
+    return [as_table(recording) for recording in read_logs(paths, log_options(options))]
 
 
 def as_table(recording: Recording) -> pd.DataFrame:

@@ -35,6 +35,22 @@ def test_the_log_of_another_tool_takes_options(tmp_path):
     assert table.to_numpy().tolist() == [[0, "mint", 1.5, 2], [0.5, "mint", 2.5, 3]]
 
 
+def test_options_may_be_numbers_and_dicts(tmp_path):
+    (path := tmp_path / "log.csv").write_text("at,flag,mq2,mq3\n0,1,5,6\n2,3,7,8\n")
+    labels = {1: "air", 3: "tea"}
+    table = lab.read(path, time_column=1, columns="mq3", label_column=2, label_map=labels)
+    assert table.to_numpy().tolist() == [[0, "air", 6], [2, "tea", 8]]
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [({"rate": 1}, "rate_hz"), ({"rate_hz": -1}, "rows a second"), ({"time_unit": "sec"}, "'s'")],
+)
+def test_a_bad_option_is_refused_with_the_good_ones(simulated_logs, options, advice):
+    with pytest.raises(UserError, match=advice):
+        lab.read(simulated_logs[0], **options)
+
+
 def test_tables_give_the_model_that_their_logs_give(simulated_logs, model):
     tables = lab.read_all(simulated_logs[0].parent)
     tables[1] = tables[1].iloc[:, ::-1].assign(label=tables[1].label.str.upper())
