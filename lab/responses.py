@@ -14,13 +14,13 @@ from enose.models.lda import Floats
 from enose.models.sniff.classifier import responses
 from enose.models.sniff.examples import cut_all, report_refused, still_limits_s
 from enose.models.sniff.model import time_spans
-from enose.models.training.logs import standardise
+from enose.models.training.logs import distinct, standardise
 
 
 class Exposures(NamedTuple):
     X: Floats | pd.DataFrame  # exposures × (gas channels × points)
     y: NDArray[Any]  # the labels
-    groups: NDArray[np.intp]  # the number of each exposure's table
+    groups: NDArray[np.intp]  # the number of each exposure's recording
 
 
 def exposures(
@@ -35,7 +35,9 @@ def exposures(
     """
     if points < 1:
         raise UserError(f"an exposure needs 1 time point or more, not {points}")
-    recordings = standardise(as_recordings(tables), air)
+    recordings, repairs = distinct(standardise(as_recordings(tables), air))
+    for repair in repairs:
+        print_warning(repair)
     channels = np.array(recordings[0].channels)
     gases = np.array([not is_context(name) for name in channels])
     usable, refused = cut_all(recordings, seconds, points)

@@ -29,10 +29,18 @@ def test_the_estimator_keeps_the_rules_of_scikit_learn(estimator, check):
 def test_a_step_to_twice_the_level_is_a_response_of_ln_2(tables):
     table = tables[0][["time", "label"]].assign(a=1000.0, b=0.0, humidity=40.0)
     table.loc[table.time >= START_S, ["a", "b"]] = 2000, -0.01
-    X, y, groups = lab.exposures([table, table], 5, points=2, as_frame=True)
+    X, y, groups = lab.exposures([table, table.assign(a=3 * table.a)], 5, points=2, as_frame=True)
     assert list(X) == ["a 0–2.5 s", "a 2.5–5 s", "b 0–2.5 s", "b 2.5–5 s"]
     assert (y.tolist(), groups.tolist()) == (["air", "apple"] * 2, [0, 0, 1, 1])
     np.testing.assert_allclose(X[:2], [[0] * 4, [np.log(2)] * 2 + [-0.01] * 2], atol=1e-5)
+
+
+def test_a_copy_or_a_slice_is_no_group_of_its_own(tables, capsys):
+    first, *others = tables
+    halves = [first[first.time < START_S + 1], first[first.time >= START_S + 1]]
+    found = lab.exposures([*halves, *others, others[0].copy()], SECONDS)
+    np.testing.assert_equal(tuple(found), tuple(lab.exposures(tables, SECONDS)))
+    assert "is a copy of" in capsys.readouterr().err
 
 
 def test_it_names_what_the_sniff_command_names_and_drops_unconnected_channels(tables, tmp_path):

@@ -12,7 +12,7 @@ from enose.models.training.logs.evidence import doubts
 from enose.models.training.logs.labels import count_classes, relabel, standardise
 from enose.models.training.logs.slices import join_slices
 
-__all__ = ["Checked", "check", "count_classes", "relabel", "standardise"]
+__all__ = ["Checked", "check", "count_classes", "distinct", "relabel", "standardise"]
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,20 @@ class Checked:
         return self.repairs + self.doubts
 
 
+def distinct(recordings: list[Recording]) -> tuple[list[Recording], list[str]]:
+    """Standardised logs with no row twice and with slices joined, and what was found."""
+    once, copies = join_copies(recordings)
+    whole, slices = join_slices(once)
+    return whole, copies + slices
+
+
 def check(recordings: Sequence[Recording], air: str = AIR) -> Checked:
     """Raises UserError if the logs cannot make a model at all."""
     given = standardise(recordings, air)
-    distinct, copies = join_copies(given)
-    whole, slices = join_slices(distinct)
+    whole, repairs = distinct(given)
     try:
         counts = count_classes(whole)
     except UserError as error:  # a copy may be why
-        raise UserError("\n".join([str(error), *copies[:3]])) from None
+        raise UserError("\n".join([str(error), *repairs[:3]])) from None
     fingerprints = tuple(dict.fromkeys(map(fingerprint, given)))
-    return Checked(whole, counts, fingerprints, copies + slices, list(doubts(whole, counts)))
+    return Checked(whole, counts, fingerprints, repairs, list(doubts(whole, counts)))
