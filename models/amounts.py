@@ -27,7 +27,6 @@ _LEVEL, _OFFSET, _CHANGE = np.eye(3)
 MIXTURES = ([_OFFSET], [_OFFSET, _CHANGE], [_LEVEL, 0.3 * (_LEVEL - _OFFSET), _CHANGE])
 WITHOUT_AIR = ([_LEVEL],)
 DRIFT = 0.005  # of the levels, added in testing: one sitting shows less than the next day will
-MARGIN = 0.97  # a later candidate is less plain, and must cut the error to this share
 MAX_ROWS, MAX_AXES = 1000, 24  # per odor; more change the time and not the curve
 HUBER = 0.05  # larger errors count by their size, not its square, so one bad sample bends little
 
@@ -116,10 +115,7 @@ def fit_curves(
             )
             continue
         choices = _candidates(own, MIXTURES if has_air else WITHOUT_AIR)
-        best = next(choices)
-        for choice in choices:
-            if choice.error * POWERS[choice.power] < MARGIN * best.error * POWERS[best.power]:
-                best = choice
+        best = min(choices, key=lambda choice: choice.error * POWERS[choice.power])
         if best.error > POOR:
             warn(
                 f"The sensors hardly follow the amount of {classes[odor]}, so its estimate is "
