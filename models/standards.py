@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,7 @@ class Standards:
 
     @classmethod
     def from_arrays(
-        cls, arrays: Mapping[str, NDArray[np.generic]], channels: int, classes: int
+        cls, arrays: Mapping[str, NDArray[Any]], channels: int, classes: int
     ) -> "Standards | None":
         """Raises ValueError unless they fit together."""
         if "standard_labels" not in arrays:
@@ -56,9 +57,10 @@ class Standards:
         labels, amounts, values = (arrays[name] for name in cls.__annotations__)
         if labels.ndim != 1 or (*amounts.shape, *values.shape) != (*labels.shape * 2, 2, channels):
             raise ValueError("its standards do not fit together")
-        if set(labels.tolist()) != set(range(classes)):
-            raise ValueError("its standards are of other classes")
-        return cls(labels.astype(np.int64), amounts.astype(float), values.astype(float))
+        kinds = labels.dtype.kind + amounts.dtype.kind + values.dtype.kind
+        if kinds != "iff" or set(labels.tolist()) != set(range(classes)):
+            raise ValueError("its standards are of other classes or types")
+        return cls(labels, amounts, values)
 
 
 def _quantiles(values: NDArray[np.float64]) -> NDArray[np.float64]:

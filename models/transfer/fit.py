@@ -32,7 +32,9 @@ class Transfer(NamedTuple):
 
     def levels(self, knee: Array) -> tuple[Array, Array, Array]:
         """The knee, gain and offset that turn new values into the levels that `knee` gave."""
-        new_knee, gain = knee * self.ratio, 1 / self.sensitivity
+        # A channel that swings about zero is scaled as a whole, and any other in its logarithm.
+        scale = np.where(self.knee > np.abs(self.old), self.sensitivity, 1)
+        new_knee, gain = knee * self.ratio * scale, scale / self.sensitivity
         return new_knee, gain, np.arcsinh(self.old / knee) - gain * np.arcsinh(self.new / new_knee)
 
     def to_new(self, values: Array) -> Array:

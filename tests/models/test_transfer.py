@@ -13,7 +13,9 @@ from strengths import exposure
 from enose.cli.main import main
 from enose.drivers.simulation import CLEAN_OHMS
 from enose.models import Model, Nose
+from enose.models.standards import Standards
 from enose.models.transfer import calibrate, retrain
+from enose.models.transfer.fit import fit_transfer
 
 ODORS = ("acetone", "ethanol", "toluene")
 LEVELS, RESPONSES = np.resize([1.5, 0.001, 1, 40], 22), np.resize([2, 1, 0.5], 22)
@@ -82,6 +84,13 @@ def test_sensors_of_another_selectivity_are_followed_too(lab_model):
     assert tuple(answers(model, smeared(exposure(odor, 70, 99)))[0] for odor in ODORS) == ODORS
 
 
+def test_a_channel_that_swings_about_zero_is_scaled_as_a_whole():
+    values = np.array([[[-0.01], [0.01]], [[0.0], [5.0]], [[0.0], [-2.0]]])
+    old, new = (Standards(np.arange(3), np.full(3, np.nan), values * gain) for gain in (1, 3))
+    knee, gain, offset = fit_transfer(old, new, air=0)[0].levels(np.ones(1))
+    assert [*knee, *gain, *offset] == pytest.approx([3, 1, 0], abs=0.05)
+
+
 def test_a_second_calibration_starts_from_the_first(lab_model):
     moved = calibrate(lab_model, standards()).model
     back = calibrate(moved, standards(levels=1, responses=1)).model
@@ -101,6 +110,7 @@ def test_a_successor_learns_from_the_old_logs_as_the_new_unit_would_give_them(la
 @pytest.mark.parametrize(
     ("logs", "status", "message"),
     [
+        ([renamed(standards()[0], {"acetone": ""})], 0, "too few to measure"),
         (standards(ODORS[:1]), 0, "too few to measure every sensor's response. Record ethanol and"),
         ([renamed(log, {"toluene": "gin"}) for log in standards()], 0, "has no gin"),
         ([renamed(log, {"air": "blank"}) for log in standards()], 1, "no clean air"),
