@@ -11,7 +11,7 @@ from enose.models.kernel.simd import log
 
 BELIEF_MEMORY_S = 2.0  # successive frames repeat each other's evidence
 MEAN_EPISODE_S = 3600.0
-QUIET_S, FAINTEST = 20.0, 0.7  # an intensity
+QUIET_S, FAINTEST = 30.0, 0.5  # an intensity
 QUIET_EVIDENCE = 3.0  # a log-likelihood, where no class has one above 0
 
 NOVELTY_MEMORY_S = 4.0
@@ -67,15 +67,15 @@ def is_novel(nose: Nose, interval_s: float) -> bool:
 def decide(nose: Nose, interval_s: float) -> None:
     """Name the best class, unless the frame is novel or the signal itself says otherwise."""
     weights, memory = nose.weights, nose.memory
-    is_air, lasting = memory.best == weights.air, memory.rest_s > LASTING_S
+    is_air, lasting = memory.best == weights.air, memory.detected and memory.rest_s > LASTING_S
     unknown = is_novel(nose, interval_s) or memory.level_distance > weights.level_limit
-    memory.opposite &= memory.quiet_s < 2 * QUIET_S
+    memory.opposite &= memory.quiet_s < QUIET_S
     if is_air:
         too_strong = memory.strength[SLOWEST] > weights.air_strength
         unknown |= memory.detected and (memory.foreign or lasting or too_strong)
     elif weights.air >= 0:
         # The end of an odor's opposite looks just like that odor.
-        unknown |= memory.opposite or (memory.detected and lasting and not memory.odorous)
+        unknown |= memory.opposite or (weights.follows_air and lasting and not memory.odorous)
     memory.state = UNKNOWN if unknown else AIR if is_air else ODOR
     if not memory.detected:
         vote_s = memory.step_s if memory.state == AIR else -memory.step_s

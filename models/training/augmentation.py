@@ -67,6 +67,10 @@ def augment(rows: Rows, corpus: Corpus, rng: np.random.Generator) -> None:
     # Another day's gains.
     spreads = rng.choice(np.array(SETTINGS.gain_spreads, np.float32), (count, 1))
     changes[:, LEVEL] += spreads * rng.standard_normal((count, gases), np.float32)
+    # One sensor may age much faster than the rest.
+    chosen, _ = some(SETTINGS.aged_share)
+    aged = rng.integers(gases, size=len(chosen))
+    changes[chosen, LEVEL, aged] += rng.normal(0, SETTINGS.aged_spread, len(chosen))
 
     # Dead channels.
     for start in range(0, count if gases > 2 else 0, FAULTY_BLOCK_ROWS):

@@ -107,7 +107,11 @@ def _limit(final: Fit, outcomes: Outcomes, classes: Array, tolerance: float) -> 
         np.quantile(outcomes.novelty[among & (outcomes.folds == fold)], 1 - share)
         for fold in np.unique(outcomes.folds[among])
     ]
-    lowest = np.quantile(final.novelty[classes[final.labels]], 1 - SETTINGS.hard_share * tolerance)
+    # Where held-out rows are as tame as the logs, their quantile would reject good frames. The
+    # augmented rows then give the limit, the wider the fewer mistakes the model made.
+    error = (outcomes.beliefs.argmax(1) != outcomes.labels)[among].sum() / max(among.sum(), 1)
+    hard_share = np.interp(error, (0, SETTINGS.tame_error), SETTINGS.hard_shares) * tolerance
+    lowest = np.quantile(final.novelty[classes[final.labels]], 1 - hard_share)
     return float(max(np.median(per_fold or [lowest]), lowest))
 
 

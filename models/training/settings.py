@@ -50,6 +50,8 @@ class Settings:
 
     # Augmentation
     gain_spreads: tuple[float, ...] = (0.0, 0.02, 0.05, 0.05)  # levels; they give away the day
+    aged_share: float = 0.0
+    aged_spread: float = 0.4  # a level
     history_shares: tuple[float, float] = (
         0.3,
         0.15,
@@ -93,7 +95,9 @@ class Settings:
     # Calibration
     tried_rows: int = 60_000
     withheld_share: float = 0.06  # of held-out odor rows, the price of catching other odors
-    hard_share: float = 0.02  # of training rows, where held-out ones are too tame to set a limit
+    # The most of the augmented rows that may be withheld: with no held-out error, and with this.
+    hard_shares: tuple[float, float] = (0.02, 0.3)
+    tame_error: float = 0.01
     air_tolerance: float = 0.12  # times those shares, since air lasts for months
     air_strength_margin: float = 0.3  # a logarithm
 
