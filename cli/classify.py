@@ -54,11 +54,17 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _print_readings(nose: "Nose", chunks: Iterable["Recording"]) -> None:
+    import gc
+
     import msgspec
 
+    gc.disable()  # readings hold no cycles, and looking for some takes a third of the time
     encoder = msgspec.json.Encoder()
-    for _, readings in _beside_reading(nose, nose.readings, chunks):
-        sys.stdout.buffer.write(encoder.encode_lines(readings))
+    try:
+        for _, readings in _beside_reading(nose, nose.readings, chunks):
+            sys.stdout.buffer.write(encoder.encode_lines(readings))
+    finally:
+        gc.enable()
 
 
 def _episodes(nose: "Nose", chunks: Iterable["Recording"]) -> Iterator[Episode]:

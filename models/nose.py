@@ -1,6 +1,7 @@
 """A model with the memory of the frames so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, count, repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -45,6 +46,18 @@ def _view(field: Array, code: Any) -> Any:
     return field.data.cast("B").cast(code)
 
 
+def _blank_rows(width: int) -> Iterator[tuple[Array, int]]:
+    """Rows for the kernel to fill, with their addresses. A row is cheaper than a new array."""
+    block = np.empty((256, width))
+    return zip(block, count(block.ctypes.data, block.itemsize * width), strict=False)
+
+
+def _or_none(column: list[Any], given: Array) -> list[Any]:
+    for row in np.flatnonzero(~given).tolist():
+        column[row] = None
+    return column
+
+
 class Nose:
     """Turns frames into beliefs and readings. Time comes with the frames: it reads no clock."""
 
@@ -66,15 +79,16 @@ class Nose:
         )
         self._amount = _view(self._record["memory"]["amount"], "d")
         self._fresh = {part: self._record[part].copy() for part in ("memory", "screen")}
-        self._enter = load_step()
+        self._enter, self._address = load_step(), self._record.ctypes.data
+        self._blanks = chain.from_iterable(map(_blank_rows, repeat(len(model.classes))))
 
     def step(self, time_s: float, values: Sequence[float] | Array) -> Array:
         """Take one frame, ordered as `model.channels`. The belief follows `model.classes`."""
         if len(values) != self._width:
             raise ValueError(f"got {len(values)} values for the model's {self._width} channels")
         self._frame[...] = values
-        self._enter(self._record, time_s, 0, 0, 0, 0, 0)
-        belief: Array = self._belief.copy()
+        belief, address = next(self._blanks)
+        self._enter(self._address, time_s, address)
         return belief
 
     @property
@@ -86,41 +100,20 @@ class Nose:
         """What the nose says about the last frame."""
         if not self._frames[0]:
             return Reading(0, 0.0, "warming_up")
-        return self._reading(
-            self._frames[0] - 1,
-            self._time_s[0],
-            self._state[0],
-            self._belief.tolist(),
-            self._notice_s[0] > 0,
-            self._present[0],
-            self._intensity[0],
-            self._amount[0],
-            name_faults(self.slots, self._health.tobytes()),
-        )
-
-    def _reading(
-        self,
-        seq: int,
-        time_s: float,
-        state: int,
-        belief: list[float],
-        notice: bool,
-        detected: bool,
-        intensity: float,
-        amount: float,
-        faults: dict[str, str],
-    ) -> Reading:
+        state, faults = self._state[0], name_faults(self.slots, self._health.tobytes())
+        reading = Reading(self._frames[0] - 1, self._time_s[0], STATES[state], faults=faults)
         if state == layout.FAULT:
-            return Reading(seq, time_s, "fault", faults=faults)
-        reading = Reading(seq, time_s, STATES[state], None, None, None, faults, detected, intensity)
-        if belief:
+            return reading
+        reading.detected, reading.intensity = self._present[0], self._intensity[0]
+        if belief := self._belief.tolist():
             classes = self.model.facts.classes
             reading.confidence = confidence = max(belief)
             reading.belief = dict(zip(classes, belief))  # noqa: B905 (strict is slow)
             if state == layout.ODOR:
                 reading.odor = classes[belief.index(confidence)]
-                reading.amount = amount or None
-        reading.note = NEW_BASELINE if notice else msgspec.UNSET
+                reading.amount = self._amount[0] or None
+        if self._notice_s[0] > 0:
+            reading.note = NEW_BASELINE
         return reading
 
     def run(self, times: ArrayLike, values: ArrayLike) -> Trace:
@@ -133,8 +126,8 @@ class Nose:
         rows = np.empty((len(times), entry.OUTCOME_COLUMNS))
         rows[:, entry.TIME] = times
         if len(times):
-            addresses = [array.ctypes.data for array in (values, beliefs, health, rows)]
-            self._enter(self._record, 0.0, len(times), *addresses)
+            self._memory["batch"] = len(times), *(a.ctypes.data for a in (values, rows, health))
+            self._enter(self._address, 0.0, beliefs.ctypes.data)
         return Trace(
             beliefs=beliefs,
             states=rows[:, entry.STATE].astype(np.int8),
@@ -148,17 +141,34 @@ class Nose:
         )
 
     def readings(self, times: ArrayLike, values: ArrayLike) -> list[Reading]:
-        """`step` through many frames, and return the reading after each."""
-        first = self._frames[0]
+        """`step` through many frames, and return the reading after each.
+
+        Python code per row would take longer than the step, so the fields are built as columns.
+        """
+        first, classes = self._frames[0], self.model.classes
         trace = self.run(times, values)
-        faults: list[dict[str, str]] = [{} for _ in range(len(trace.states))]
+        beliefs = trace.beliefs if classes else np.zeros((len(trace.states), 1))
+        answered, named = trace.states != layout.FAULT, trace.states == layout.ODOR
+        believed = answered & bool(classes)
+        faults: list[dict[str, str]] = [{} for _ in range(len(beliefs))]
         for row in np.flatnonzero(trace.health.any(1)):
             faults[row] = name_faults(self.slots, trace.health[row].tobytes())
-        columns = (np.asarray(times, np.float64), trace.states, trace.beliefs, trace.notices)
-        lists = [
-            column.tolist() for column in (*columns, trace.detected, trace.intensity, trace.amounts)
+        columns: list[Iterable[Any]] = [
+            range(first, self._frames[0]),
+            np.asarray(times, np.float64).tolist(),
+            np.array(STATES, object)[trace.states].tolist(),
+            _or_none(np.array([*classes, None], object)[beliefs.argmax(1)].tolist(), named),
+            _or_none(beliefs.max(1).tolist(), believed),
+            _or_none([*map(dict, map(zip, repeat(classes), beliefs.tolist()))], believed),
+            faults,
+            _or_none(trace.detected.tolist(), answered),
+            _or_none(trace.intensity.tolist(), answered),
+            np.where(named & (trace.amounts > 0), trace.amounts, np.array(None)).tolist(),
+            np.array([msgspec.UNSET, NEW_BASELINE], object)[
+                1 * (trace.notices & answered)
+            ].tolist(),
         ]
-        return list(map(self._reading, range(first, self._frames[0]), *lists, faults))
+        return list(map(Reading, *columns))
 
     def set_boards(self, boards: Sequence[Board]) -> None:
         """Say which channels share a board, and how long they may hold still."""

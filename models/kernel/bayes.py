@@ -4,6 +4,7 @@ import math
 
 from enose.models.kernel.jit import jitted
 from enose.models.kernel.layout import Array
+from enose.models.kernel.simd import log
 
 
 @jitted
@@ -19,7 +20,8 @@ def update_belief(
     best = 0
     for label in range(classes):
         prior = stay * belief[label] + switch * (1 - belief[label])
-        belief[label] = log_likelihood[label] + memory * math.log(max(prior, 1e-300))
+        belief[label] = log_likelihood[label] + memory * log(max(prior, 1e-300))
+    for label in range(classes):
         if belief[label] > belief[best]:
             best = label
     peak, total = belief[best], 0.0

@@ -33,7 +33,8 @@ def weigh(nose: Nose, interval_s: float) -> None:
         rule_out_newcomers(nose, share)
     # While nothing changes the classifier has only noise to go by, and air stays air.
     vouched = memory.vouched_s > 0 and memory.quiet_s > SETTLED_S
-    if vouched or (memory.like_air and memory.quiet_s > QUIET_S and memory.intensity < FAINTEST):
+    still = weights.follows_air and memory.quiet_s > QUIET_S and memory.intensity < FAINTEST
+    if vouched or (still and memory.like_air):
         memory.log_likelihood[weights.air] = share * QUIET_EVIDENCE
     stay = 1 - min(interval_s / MEAN_EPISODE_S, 0.5)
     memory.best = update_belief(
@@ -72,7 +73,8 @@ def decide(nose: Nose, interval_s: float) -> None:
     memory.opposite &= memory.quiet_s < QUIET_S
     if is_air:
         too_strong = memory.strength[SLOWEST] > weights.air_strength
-        unknown |= memory.detected and (memory.foreign or lasting or too_strong)
+        stays = (memory.foreign or lasting) and (weights.follows_air or not memory.like_air)
+        unknown |= memory.detected and (stays or too_strong)
     elif weights.air >= 0:
         # The end of an odor's opposite looks just like that odor.
         unknown |= memory.opposite or (weights.follows_air and lasting and not memory.odorous)

@@ -1,7 +1,7 @@
 """The one way into the step, for a single frame or for many.
 
 Two entry points would be optimised apart, and a replay would differ from `classify` in the last
-digits. A batch comes as addresses, because unpacking arrays would slow every single step.
+digits. All comes as addresses, because unpacking arrays would slow every single step.
 """
 
 from typing import Any
@@ -9,47 +9,48 @@ from typing import Any
 import numba
 from numba.extending import intrinsic
 
-from enose.models.kernel.layout import NOSE, Array, Nose, array_type
+from enose.models.kernel.layout import NOSE, Nose
 from enose.models.kernel.step import step
 
-ENTRY_TYPES = (array_type(NOSE), numba.float64, *[numba.intp] * 5)
+ENTRY_TYPES = (numba.intp, numba.float64, numba.intp)
 # The columns of `outcomes`.
 OUTCOME_COLUMNS = 9
 TIME, PLANE_X, PLANE_Y, NOVELTY, STATE, NOTICE, DETECTED, INTENSITY, AMOUNT = range(OUTCOME_COLUMNS)
 
 
-def _pointer(_: Any, address: Any, element: Any) -> Any:
-    kind = numba.types.CPointer(element.instance_type)
+def _at_address(kind: Any) -> Any:
+    """A compiled function that takes an address for a value of this kind."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(kind))
 
-    return kind(address, element), generate
+    return intrinsic(lambda _, address: (kind(address), generate))
 
 
-pointer = intrinsic(_pointer)
+nose_at = _at_address(numba.from_dtype(NOSE))
+floats_at = _at_address(numba.types.CPointer(numba.float64))
+bytes_at = _at_address(numba.types.CPointer(numba.uint8))
 
 
-def enter(
-    noses: Array, time_s: float, rows: int, values: int, beliefs: int, health: int, outcomes: int
-) -> None:
-    """With no rows, step `memory.frame` at `time_s`. Each outcome of a batch brings its time."""
-    nose: Nose = noses[0]
+def enter(address: int, time_s: float, beliefs: int) -> None:
+    """Step `memory.frame` at `time_s`, or else the waiting batch, whose outcomes bring times."""
+    nose: Nose = nose_at(address)
     memory, slots = nose.memory, nose.screen.count
     channels, classes = nose.weights.channels, nose.weights.classes
-    outcome = pointer(outcomes, numba.float64)
+    rows, values, outcome = memory.batch[0], floats_at(memory.batch[1]), floats_at(memory.batch[2])
+    memory.batch[0] = 0
     for row in range(max(rows, 1)):
         at = row * OUTCOME_COLUMNS
         if rows:
             time_s = outcome[at + TIME]
             for channel in range(channels):
-                memory.frame[channel] = pointer(values, numba.float64)[row * channels + channel]
+                memory.frame[channel] = values[row * channels + channel]
         step(nose, time_s)
+        for label in range(classes):
+            floats_at(beliefs)[row * classes + label] = memory.belief[label]
         if rows:
-            for label in range(classes):
-                pointer(beliefs, numba.float64)[row * classes + label] = memory.belief[label]
             for slot in range(slots):
-                pointer(health, numba.uint8)[row * slots + slot] = nose.screen.health[slot]
+                bytes_at(memory.batch[3])[row * slots + slot] = nose.screen.health[slot]
             outcome[at + PLANE_X], outcome[at + PLANE_Y] = memory.point[0], memory.point[1]
             outcome[at + NOVELTY] = memory.novelty
             outcome[at + DETECTED] = memory.present

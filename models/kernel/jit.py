@@ -7,9 +7,12 @@ import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from enose.core import limits
 
@@ -27,24 +30,41 @@ _OPTIONS = {
 }
 
 
-def jitted(function: Function) -> Function:
+class _PartLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A part's code, kept only for its callers to link.
+
+    numba would optimise it and generate machine code, and again for each caller on the way up.
+    That is most of the time that compiling takes, and none of that code ever runs.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, env: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _PartLibrary(target.codegen(), "part"), *rest)
+
+
+def jitted(function: Function, forceinline: bool = False) -> Function:
     """A part of a kernel, to be called from compiled code only.
 
-    It is always inlined. A call would reach one optimised copy just after compiling and another
-    from the cache, and their sums round differently.
+    It has no machine code of its own. Otherwise a call would reach one optimised copy just after
+    compiling and another from the cache, and their sums round differently.
     """
-    options = {
-        "forceinline": True,
-        "no_cpython_wrapper": True,
-        "no_cfunc_wrapper": True,
-        **_OPTIONS,
-    }
-    return cast(Function, numba.njit(**options)(function))
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    jit = numba.njit(pipeline_class=_PartCompiler, forceinline=forceinline, **wrappers, **_OPTIONS)
+    return cast(Function, jit(function))
 
 
 def inlined(function: Function) -> Function:
-    """As `jitted`, for the body of a loop that must vectorise."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    """As `jitted`, for the body of a loop."""
+    return jitted(function, forceinline=True)
 
 
 @functools.cache

@@ -130,6 +130,7 @@ class Memory:
     whitened: PerUnit
     inputs: Annotated[Array, ("f4", MAX_INPUTS)]
     frame: PerSlot
+    batch: Annotated[Array, ("i8", 4)]  # rows, and the addresses of values, outcomes and health
     window: Annotated[Array, ("f8", (2, _C))]
     samples: SlotCounts
     median: PerSlot

@@ -101,7 +101,9 @@ def hold(nose: Nose, elapsed_s: float, strength: float, miss: float) -> None:
     if memory.odorous or memory.state == ODOR:
         memory.exposure_s = 0.0
     if memory.guessed and plausible:
-        memory.adopt |= memory.foreign or memory.best == weights.air or memory.like_air
+        memory.adopt |= (
+            memory.foreign or memory.best == weights.air or (memory.like_air and weights.air >= 0)
+        )
     if memory.opposite and nearer > -(DAY_TO_DAY**2):
         memory.adopt |= memory.exposure_s > min(memory.air_s, OPPOSITE_S)
     if memory.exposure_s > weights.max_exposure_s * (1 if weights.classes else UNTRAINED_PATIENCE):
@@ -115,7 +117,7 @@ def follow_drift(nose: Nose, elapsed_s: float, strength: float) -> None:
     settled = memory.quiet_s > SETTLED_S
     memory.odorous = memory.lasting_odor = settled and strength > CREPT_IN
     memory.foreign = memory.named = False
-    memory.guessed &= not memory.like_air and memory.vouched_s <= 0
+    memory.guessed &= memory.vouched_s <= 0
     memory.exposure_s = 0.0
     time_constant_s = ODOROUS_DRIFT_S if strength else DRIFT_S
     rate = smoothing(elapsed_s, time_constant_s if settled else RECOVERY_S)
@@ -145,7 +147,7 @@ def review(nose: Nose, elapsed_s: float) -> None:
         creep = memory.reference[BASELINE, slot] - memory.anchor[slot]
         memory.compared[slot] = (offset if memory.detected else creep) if memory.started else level
         memory.counted[slot] = works and (memory.started or tells)
-    memory.like_air = weights.follows_air and excess <= 0
+    memory.like_air = excess <= 0
     odor, size, miss = match_patterns(nose)
     strength = size / weights.weakest[odor] if size else 0.0
     if not memory.started:

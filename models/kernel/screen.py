@@ -2,7 +2,7 @@
 
 import math
 
-from enose.models.kernel.jit import jitted
+from enose.models.kernel.jit import inlined, jitted
 from enose.models.kernel.layout import MISSING, OUT_OF_RANGE, STUCK, WORKING, Array, Screen
 from enose.models.kernel.tracking import MEDIAN_BELOW_S
 
@@ -20,7 +20,7 @@ FROZEN_CHANNELS = 3
 SENT = (WORKING, STUCK)
 
 
-@jitted
+@inlined
 def screen_channel(screen: Screen, slot: int, value: float, interval_s: float) -> None:
     if not math.isfinite(value):
         screen.health[slot] = MISSING
@@ -51,7 +51,7 @@ def screen_channel(screen: Screen, slot: int, value: float, interval_s: float) -
         screen.health[slot] = STUCK if is_still(screen, slot, patience_s) else WORKING
 
 
-@jitted
+@inlined
 def is_still(screen: Screen, slot: int, seconds: float) -> bool:
     seconds = max(seconds, screen.least_s[slot])
     still: bool = screen.still_s[slot] > seconds and screen.still_frames[slot] >= MIN_STILL_FRAMES

@@ -50,7 +50,7 @@ class Settings:
 
     # Augmentation
     gain_spreads: tuple[float, ...] = (0.0, 0.02, 0.05, 0.05)  # levels; they give away the day
-    aged_share: float = 0.0
+    aged_share: float = 0.15
     aged_spread: float = 0.4  # a level
     history_shares: tuple[float, float] = (
         0.3,
@@ -89,15 +89,15 @@ class Settings:
     label_smoothing: float = 0.02
     lda_rows: int = 20_000
     shrinkage: float = 0.005
-    subclasses: int = 4  # per class of a linear model, since an odor's path is no single cloud
+    subclasses: int = 8  # per class of a linear model, since an odor's path is no single cloud
     shape_floor: float = 0.005  # of the mean variance, added to each class's covariance
 
     # Calibration
     tried_rows: int = 60_000
     withheld_share: float = 0.06  # of held-out odor rows, the price of catching other odors
     # The most of the augmented rows that may be withheld: with no held-out error, and with this.
-    hard_shares: tuple[float, float] = (0.02, 0.3)
-    tame_error: float = 0.01
+    hard_shares: tuple[float, float] = (0.02, 0.4)
+    tame_error: float = 0.003
     air_tolerance: float = 0.12  # times those shares, since air lasts for months
     air_strength_margin: float = 0.3  # a logarithm
 
