@@ -94,7 +94,7 @@ def hold(nose: Nose, elapsed_s: float, strength: float, miss: float) -> None:
     memory.lasting_odor = memory.odorous and (memory.lasting_odor or long_enough)
     memory.opposite &= memory.foreign or not memory.odorous
     if lasting and strength <= 0 and not (memory.odorous or memory.foreign):
-        memory.foreign, memory.opposite = True, strength < -FAINT
+        memory.foreign, memory.opposite = True, strength < -FAINT and weights.follows_air
         for slot in range(weights.gases if ordinary and weights.follows_air else 0):
             memory.knock[slot] = memory.change[BASELINE, slot] - memory.change[FAST, slot]
     memory.exposure_s += elapsed_s * ordinary
