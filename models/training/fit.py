@@ -8,7 +8,7 @@ import numpy as np
 
 from enose.models.kernel.layout import MAX_CENTRES, UNITS
 from enose.models.kernel.projection import NEAR
-from enose.models.lda import discriminants, scatter
+from enose.models.lda import Scatter, discriminants, scatter
 from enose.models.training.network import Layers, fit_layers
 from enose.models.training.segments import Corpus
 from enose.models.training.selection import Selection
@@ -85,6 +85,8 @@ def _fit(
     each = 1 if layers else min(SETTINGS.subclasses, MAX_CENTRES // classes)
     groups = labels * each + _subclasses(features, labels, each, rng)
     found = scatter(features, groups)
+    if not layers:
+        found = found._replace(within=_core_covariance(features, groups, found))
     axes = discriminants(found, SETTINGS.shrinkage).axes.T[:UNITS].astype(np.float32)
     if not len(axes):
         axes = np.zeros((1, features.shape[1]), np.float32)
@@ -137,6 +139,15 @@ def _subclasses(features: Array, labels: Array, each: int, rng: np.random.Genera
             centres = belongs @ members / np.maximum(belongs.sum(1, keepdims=True), 1)
         clusters[labels == label] = nearest
     return clusters
+
+
+def _core_covariance(features: Array, groups: Array, found: Scatter) -> Array:
+    """Of the rows nearest their centres. Noise in the others would hide what tells odors apart."""
+    axes = discriminants(found, SETTINGS.shrinkage).axes[:, :UNITS].astype(np.float32)
+    centres = (found.means @ axes)[np.unique(groups, return_inverse=True)[1]]
+    distances = np.square(features @ axes - centres).sum(1)
+    core = distances <= np.quantile(distances, SETTINGS.core_share)
+    return scatter(features[core], groups[core]).within
 
 
 def _shapes(features: Array, labels: Array, classes: int) -> tuple[Array, Array, Array]:

@@ -79,7 +79,7 @@ def inputs_for(preprocessing: Preprocessing, kept: Array, rows: Rows) -> Array:
 def _gains(rows: Rows, corpus: Corpus) -> Array:
     """Give every channel the same typical response, so that no board drowns another."""
     response = np.sqrt(np.square(rows.changes[:, SLOW]).mean(0, dtype=np.float64))
-    response /= SETTINGS.response_gain[corpus.exposures_follow_air]
+    response /= SETTINGS.response_gains[corpus.exposures_follow_air]
     sizes = [rows.changes[:, LEVEL].std(0), *[response] * SLOWEST]
     gain = 1 / np.maximum(sizes, 1e-9)
     gain[1:, response < 1e-9] = 0

@@ -39,25 +39,23 @@ class Settings:
     # Sequences
     rows: int = 50_000
     most_cells: int = 1_200_000  # rows × channels, to train within a small Pi's memory
-    frames_per_row: int = 10  # so that each recording is met after several different histories
+    frames_per_row: int = 16  # so that each recording is met after several different histories
     piece_rows: int = 1500  # several of the slowest average's time constants
-    joined_share: float = 0.5  # of pieces; the rest get a fresh start
+    joined_share: float = 0.6  # of pieces; the rest get a fresh start
     # Of joins, where the jump between the logs is within `small_jump` responses, and beyond it.
-    level_to_level: tuple[float, float] = (0.3, 0.8)
+    level_to_level: tuple[float, float] = (0.15, 0.8)
     small_jump: float = 2.0
     # Of pieces: where logs start inside their gas, and where exposures follow air.
     late_start_shares: tuple[float, float] = (0.3, 0.02)
 
     # Augmentation
     gain_spreads: tuple[float, ...] = (0.0, 0.02, 0.05, 0.05)  # levels; they give away the day
-    aged_share: float = 0.15
+    aged_share: float = 0.15  # one sensor may age much faster than the rest
     aged_spread: float = 0.4  # a level
-    history_shares: tuple[float, float] = (
-        0.3,
-        0.15,
-    )  # the slowest average would otherwise identify the recording
+    # For the same two kinds of logs. The slowest average would otherwise identify the recording.
+    history_shares: tuple[float, float] = (0.3, 0.15)
     lasting_share: float = 0.08  # logs rarely hold an exposure that outlasts the averages
-    following_share: float = 0.1  # nor one odor straight after another
+    following_share: float = 0.06  # nor one odor straight after another
     strength_share: float = 0.15
     strength_range: tuple[float, float] = (0.15, 5.0)  # times the recorded response
     faulty_share: float = 0.25
@@ -65,10 +63,9 @@ class Settings:
 
     # Selection
     trial_rows: int = 12_000  # enough for a plain LDA
-    response_gain: tuple[float, float] = (
-        1.0,
-        3.0,
-    )  # of a typical response, so that weak odors clear the noise floor
+    # What a typical response is scaled to: where logs start inside their gas, and where exposures
+    # follow air. There weak odors must clear the noise floor.
+    response_gains: tuple[float, float] = (1.0, 2.5)
     responds: float = 0.1  # of the variance that classes explain in the best channel
     # Past these the step slows down. More channels are kept only if they gain `equal_accuracy`.
     most_channels: int = 32
@@ -76,9 +73,9 @@ class Settings:
     equal_accuracy: float = 0.01
 
     # Fit
-    steps: int = 1600
+    steps: int = 2000
     fold_steps: int = 1000
-    steps_per_class: int = 40  # past ten classes
+    steps_per_class: int = 80  # past ten classes
     batch: int = 256
     learning_rate: float = 1e-2
     weight_decay: float = 0.05
@@ -89,16 +86,17 @@ class Settings:
     label_smoothing: float = 0.02
     lda_rows: int = 20_000
     shrinkage: float = 0.005
-    subclasses: int = 8  # per class of a linear model, since an odor's path is no single cloud
+    subclasses: int = 12  # per class of a linear model, since an odor's path is no single cloud
+    core_share: float = 0.6  # of their rows give a linear model its covariance
     shape_floor: float = 0.005  # of the mean variance, added to each class's covariance
 
     # Calibration
-    tried_rows: int = 60_000
-    withheld_share: float = 0.06  # of held-out odor rows, the price of catching other odors
+    tried_rows: int = 25_000  # per fold; each limit that is tried runs them twice
+    withheld_share: float = 0.065  # of held-out rows, the price of catching other odors
     # The most of the augmented rows that may be withheld: with no held-out error, and with this.
     hard_shares: tuple[float, float] = (0.02, 0.4)
     tame_error: float = 0.003
-    air_tolerance: float = 0.12  # times those shares, since air lasts for months
+    novel_air_share: float = 0.007  # far less, since air lasts for months
     air_strength_margin: float = 0.3  # a logarithm
 
 
