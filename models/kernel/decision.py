@@ -50,7 +50,8 @@ def is_novel(nose: Nose, interval_s: float) -> bool:
     memory.novelty = novelty(nose, best)
     mismatch = memory.novelty - weights.novelty_limit[best]
     # An odor's very pattern is that odor at any strength, and no change at all is air.
-    if memory.cosines[best] > weights.sameness[best] if memory.detected else best == weights.air:
+    changed = memory.detected or memory.guessed
+    if memory.cosines[best] > weights.sameness[best] if changed else best == weights.air:
         mismatch = FAMILIAR
     mismatch = max(mismatch, DOUBT_WEIGHT * (LEAST_BELIEF - memory.belief[best]))
     mismatch = min(max(mismatch, FAMILIAR), FOREIGN)
@@ -70,7 +71,7 @@ def decide(nose: Nose, interval_s: float) -> None:
     weights, memory = nose.weights, nose.memory
     is_air, lasting = memory.best == weights.air, memory.detected and memory.rest_s > LASTING_S
     unknown = is_novel(nose, interval_s) or memory.level_distance > weights.level_limit
-    memory.opposite &= memory.quiet_s < QUIET_S
+    memory.opposite &= memory.quiet_s < 2 * QUIET_S
     if is_air:
         too_strong = memory.strength[SLOWEST] > weights.air_strength
         stays = (memory.foreign or lasting) and (weights.follows_air or not memory.like_air)

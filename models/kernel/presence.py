@@ -116,6 +116,8 @@ def follow_drift(nose: Nose, elapsed_s: float, strength: float) -> None:
     memory = nose.memory
     settled = memory.quiet_s > SETTLED_S
     memory.odorous = memory.lasting_odor = settled and strength > CREPT_IN
+    for slot in range(nose.weights.gases if memory.foreign else 0):
+        memory.reference[SLOWEST, slot] = memory.level[slot]  # a knock's end is no arrival
     memory.foreign = memory.named = False
     memory.guessed &= memory.vouched_s <= 0
     memory.exposure_s = 0.0

@@ -54,7 +54,7 @@ class Settings:
     aged_spread: float = 0.4  # a level
     # For the same two kinds of logs. The slowest average would otherwise identify the recording.
     history_shares: tuple[float, float] = (0.3, 0.15)
-    lasting_share: float = 0.08  # logs rarely hold an exposure that outlasts the averages
+    lasting_share: float = 0.055  # logs rarely hold an exposure that outlasts the averages
     following_share: float = 0.06  # nor one odor straight after another
     strength_share: float = 0.15
     strength_range: tuple[float, float] = (0.15, 5.0)  # times the recorded response
