@@ -17,7 +17,8 @@ function notify(tone, title, lines = [], { done = null, undo = false } = {}) {
   write(byId("notice-title"), title);
   fillList(byId("notice-lines"), "line", lines, tone === "fault" ? writeProse : write);
   byId("progress").hidden = done === null;
-  byId("progress").value = done ?? 0;
+  if (done) byId("progress").value = done;
+  else byId("progress").removeAttribute("value"); // an empty bar would look stuck
   byId("notice-undo").hidden = !undo;
   byId("notice-close").hidden = done !== null;
 }
