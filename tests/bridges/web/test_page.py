@@ -96,7 +96,7 @@ def test_a_paired_browser_teaches_renames_and_undoes(browser, tmp_path, socket_p
         assert texts(browser, "#pairing") == ["read-only"]
 
 
-def test_a_long_name_shrinks_and_breaks_only_between_words(browser, socket_path):
+def test_the_headline_has_its_figures_and_breaks_only_between_words(browser, socket_path):
     word = "Tetrahydrocannabinolsäure"
     lines_of_the_word = f"""
         const range = new Range(), text = document.querySelector("h1").firstChild;
@@ -105,8 +105,9 @@ def test_a_long_name_shrinks_and_breaks_only_between_words(browser, socket_path)
         return range.getClientRects().length"""
     with scripted_nose(socket_path) as nose, web_bridge(socket_path) as web:
         browser.get(web.url)
-        nose.send(reading(f"{word} from the shed"))
+        nose.send(reading(f"{word} from the shed", intensity=7.53, amount=41.26))
         wait_for_headline(browser, f"{word} from the shed")
+        assert texts(browser, "#detail, #intensity") == ["90% confidence · amount 41.3", "7.5"]
         for width in (320, 390, 860, 1440):
             emulate(browser, width, 800)
             assert browser.execute_script(lines_of_the_word) == 1
