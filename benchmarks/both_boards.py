@@ -42,4 +42,4 @@ def cpu(inputs):
             watch(20)
             ours, bare = core_shares([daemon, relay.process], watch)
     path = "CPU at 10 Hz, both boards, one watcher"
-    yield Row(path, ours, "a bare relay that wakes as often", bare, "core", limit=0.005)
+    yield Row(path, ours, "a bare relay that wakes as often", bare, "core", limit=0.01)

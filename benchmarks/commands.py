@@ -30,7 +30,7 @@ def training(inputs):
     numba, few, many = in_turn(floor("cached_function"), [*train, *small], [*train, *large])
     yield Row("`train`, 50,000 rows", few.seconds, NUMBA, numba.seconds, "s", target=10)
     yield Row("`train`, 500,000 rows", many.seconds, "50,000 rows", few.seconds, "s", target=10)
-    yield Row("Its memory", many.peak_bytes, "50,000 rows", few.peak_bytes, "bytes", limit=450e6)
+    yield Row("Its memory", many.peak_bytes, "50,000 rows", few.peak_bytes, "bytes", limit=300e6)
 
     evaluate, model = [ENOSE, "evaluate", *small], inputs.folder / "sniff.npz"
     for path, command in {

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import cycle
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from inputs import made_recording
@@ -160,6 +161,9 @@ def start_up(inputs):
     ours, bare = in_turn(start, floor("cached_function"), rounds=5)
     yield Row("Start to first reading", ours.seconds, NUMBA, bare.seconds, "s", target=1.5)
     yield Row("Its memory", ours.peak_bytes, NUMBA, bare.peak_bytes, "bytes", "more", 25e6)
+    with patch.dict(os.environ, NUMBA_CACHE_DIR=str(inputs.folder / "empty-cache")):
+        first = start()
+    yield Row("The first start, which compiles", first.seconds, NUMBA, bare.seconds, "s", target=8)
 
 
 def rates(inputs):

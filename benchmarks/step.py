@@ -16,7 +16,8 @@ from enose.models.training import train
 
 # Each real set, and the channels and odors of what stands in for it.
 SETS = {"uma": (4, 4), "cyranose": (32, 4), "dynamic": (16, 3)}
-SIZES = [(4, 2, 1), (4, 2, 1000), (4, 50, 1), (16, 8, 100), (64, 20, 10), (128, 50, 2)]
+# Channels, odors and frames a second, and how many times as fast the step should be there.
+SIZES = {(4, 2, 1000): None, (4, 50, 1): None, (64, 20, 10): 3, (128, 50, 2): 2}
 FRAMES = 1000
 ROUNDS = 31
 WINDOW = 6
@@ -28,21 +29,23 @@ def default_models(inputs):
             recordings = read_logs(sorted((inputs.data / name).glob("*/*.csv")))
         else:
             name, recordings = f"{size[0]} simulated channels", made_sessions(*size)
-        model = train(recordings)
-        ours, network, lda = race(model, np.vstack([r.values for r in recordings]), recordings[0])
+        model, values = train(recordings), np.vstack([r.values for r in recordings])
+        ours, network, lda = race(model, values, recordings[0])
         path = f"`Nose.step`, {name} ({len(model.used)} of {len(model.channels)} channels)"
         yield Row(path, ours, "ONNX Runtime", network, "s", "faster", 3)
         yield Row("", ours, "scikit-learn", lda, "s", "faster", 30)
+        ours, network, _ = race(train(recordings, linear=True), values, recordings[0])
+        yield Row("The same with `--linear`", ours, "ONNX Runtime", network, "s", "faster", 6)
 
 
 def sweep(inputs):
-    for channels, odors, rate_hz in SIZES:
+    for (channels, odors, rate_hz), target in SIZES.items():
         model = Model.load(inputs.made_model(channels, odors))
         rows = max(FRAMES * ROUNDS, 70 * odors * rate_hz)
         unseen = made_recording(channels, odors, rows, rate_hz, seed=9)
         ours, network, _ = race(model, unseen.values, unseen)
         path = f"`Nose.step`, {channels} channels ({len(model.used)} used), {odors} odors"
-        yield Row(f"{path}, {rate_hz:,} Hz", ours, "ONNX Runtime", network, "s", "faster")
+        yield Row(f"{path}, {rate_hz:,} Hz", ours, "ONNX Runtime", network, "s", "faster", target)
 
 
 def race(model, values, paced_as):

@@ -32,6 +32,26 @@ def write_log(path, labels, channels="abc"):
     return path
 
 
+def test_linear_leaves_the_layers_out_and_says_so(enose, simulated_logs, model_path, tmp_path):
+    path = tmp_path / "linear.npz"
+    assert "Projection: linear" in enose("train", *simulated_logs, "-o", path, "--linear")[1]
+    projections = [
+        json.loads(enose("inspect", p, "--json")[1])["projection"] for p in (path, model_path)
+    ]
+    assert projections == ["linear", "layers"]
+    table = enose("classify", simulated_logs[0], "--model", path)[1]
+    assert all(vapor in table for vapor in ("acetone", "ethanol", "toluene"))
+
+
+def test_classify_detects_without_a_model(enose, tmp_path):
+    log = write_log(tmp_path / "log.csv", ["air"] * 100 + ["smell"] * 30 + ["air"] * 60)
+    states = [line.split()[-1] for line in enose("classify", log)[1].splitlines()[2:]]
+    assert states == ["quiet", "detected", "quiet"]
+    readings = [json.loads(line) for line in enose("classify", log, "--json")[1].splitlines()]
+    assert {reading["state"] for reading in readings} == {"untrained"}
+    assert readings[99]["intensity"] < 1 < readings[120]["intensity"]
+
+
 def test_the_same_logs_give_the_same_file(model_path, sessions, tmp_path):
     train(sessions).save(tmp_path / "again.npz")
     assert (tmp_path / "again.npz").read_bytes() == model_path.read_bytes()

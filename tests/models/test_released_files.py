@@ -10,7 +10,7 @@ from enose.drivers.simulation import simulate_recording
 from enose.models import Model, Nose
 
 
-@pytest.mark.parametrize("name", ["format-1.npz"])
+@pytest.mark.parametrize("name", ["format-1.npz", "format-2.npz"])
 def test_a_released_model_still_names_its_odors(name):
     """Trained on the simulator: air, acetone and ethanol, with --channels 4 --sniff 20."""
     model = Model.load(Path(__file__).parent / "released" / name)
@@ -21,7 +21,7 @@ def test_a_released_model_still_names_its_odors(name):
     assert model.sniff.verdict(recording.time_s, values, 60).odor == "ethanol"
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", [1, 2])
 def test_released_saved_state_still_holds_the_baseline_of_its_model(version):
     """Saved 90 s into this exposure."""
     released = Path(__file__).parent / "released"
