@@ -1,7 +1,7 @@
 """A model with the memory of the frames so far."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, count, repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -27,7 +27,7 @@ class Trace(NamedTuple):
     beliefs: Array  # frames × classes; in a fault, the last belief before it
     states: Array  # indexes STATES
     plane: Array  # frames × 2: the first LDA axes
-    novelty: Array
+    novelty: Array  # as last measured
     health: Array
     notices: Array
     detected: Array  # this and the intensity mean nothing in a fault
@@ -46,10 +46,12 @@ def _view(field: Array, code: Any) -> Any:
     return field.data.cast("B").cast(code)
 
 
-def _blank_rows(width: int) -> Iterator[tuple[Array, int]]:
+def _blank_rows(width: int) -> Iterator[tuple[Array, float]]:
     """Rows for the kernel to fill, with their addresses. A row is cheaper than a new array."""
     block = np.empty((256, width))
-    return zip(block, count(block.ctypes.data, block.itemsize * width), strict=False)
+    return zip(
+        block, (block.ctypes.data + block.itemsize * width * np.arange(256.0)).tolist(), strict=True
+    )
 
 
 def _or_none(column: list[Any], given: Array) -> list[Any]:
@@ -79,7 +81,7 @@ class Nose:
         )
         self._amount = _view(self._record["memory"]["amount"], "d")
         self._fresh = {part: self._record[part].copy() for part in ("memory", "screen")}
-        self._enter, self._address = load_step(), self._record.ctypes.data
+        self._enter, self._address = load_step(), float(self._record.ctypes.data)
         self._blanks = chain.from_iterable(map(_blank_rows, repeat(len(model.classes))))
 
     def step(self, time_s: float, values: Sequence[float] | Array) -> Array:
@@ -88,7 +90,8 @@ class Nose:
             raise ValueError(f"got {len(values)} values for the model's {self._width} channels")
         self._frame[...] = values
         belief, address = next(self._blanks)
-        self._enter(self._address, time_s, address)
+        enter = self._enter  # called as a method, it would be looked up anew each time
+        enter(self._address, time_s, address)
         return belief
 
     @property

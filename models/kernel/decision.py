@@ -5,7 +5,7 @@ from enose.models.kernel.detection import VOUCH_S
 from enose.models.kernel.jit import jitted
 from enose.models.kernel.layout import AIR, ODOR, SLOWEST, UNKNOWN, Nose
 from enose.models.kernel.presence import LASTING_S, SETTLED_S
-from enose.models.kernel.projection import novelty
+from enose.models.kernel.projection import FAR, novelty
 from enose.models.kernel.recovery import rule_out_newcomers
 from enose.models.kernel.simd import log
 
@@ -47,12 +47,12 @@ def is_novel(nose: Nose, interval_s: float) -> bool:
     """Whether frames have lately not matched the best class."""
     weights, memory = nose.weights, nose.memory
     best, was_unknown = memory.best, memory.state == UNKNOWN
-    memory.novelty = novelty(nose, best)
-    mismatch = memory.novelty - weights.novelty_limit[best]
     # An odor's very pattern is that odor at any strength, and no change at all is air.
     changed = memory.detected or memory.guessed
-    if memory.cosines[best] > weights.sameness[best] if changed else best == weights.air:
-        mismatch = FAMILIAR
+    familiar = memory.cosines[best] > weights.sameness[best] if changed else best == weights.air
+    if not familiar or weights.novelty_limit[best] == FAR:  # training is about to set the limit
+        memory.novelty = novelty(nose, best)
+    mismatch = FAMILIAR if familiar else memory.novelty - weights.novelty_limit[best]
     mismatch = max(mismatch, DOUBT_WEIGHT * (LEAST_BELIEF - memory.belief[best]))
     mismatch = min(max(mismatch, FAMILIAR), FOREIGN)
     if not memory.primed:

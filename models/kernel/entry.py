@@ -2,6 +2,7 @@
 
 Two entry points would be optimised apart, and a replay would differ from `classify` in the last
 digits. All comes as addresses, because unpacking arrays would slow every single step.
+Those that are arguments come as floats, which hold them exactly and unpack faster than integers.
 """
 
 from typing import Any
@@ -12,7 +13,7 @@ from numba.extending import intrinsic
 from enose.models.kernel.layout import NOSE, Nose
 from enose.models.kernel.step import step
 
-ENTRY_TYPES = (numba.intp, numba.float64, numba.intp)
+ENTRY_TYPES = (numba.float64,) * 3
 # The columns of `outcomes`.
 OUTCOME_COLUMNS = 9
 TIME, PLANE_X, PLANE_Y, NOVELTY, STATE, NOTICE, DETECTED, INTENSITY, AMOUNT = range(OUTCOME_COLUMNS)
@@ -32,9 +33,9 @@ floats_at = _at_address(numba.types.CPointer(numba.float64))
 bytes_at = _at_address(numba.types.CPointer(numba.uint8))
 
 
-def enter(address: int, time_s: float, beliefs: int) -> None:
+def enter(address: float, time_s: float, beliefs: float) -> None:
     """Step `memory.frame` at `time_s`, or else the waiting batch, whose outcomes bring times."""
-    nose: Nose = nose_at(address)
+    nose: Nose = nose_at(int(address))
     memory, slots = nose.memory, nose.screen.count
     channels, classes = nose.weights.channels, nose.weights.classes
     rows, values, outcome = memory.batch[0], floats_at(memory.batch[1]), floats_at(memory.batch[2])
@@ -47,7 +48,7 @@ def enter(address: int, time_s: float, beliefs: int) -> None:
                 memory.frame[channel] = values[row * channels + channel]
         step(nose, time_s)
         for label in range(classes):
-            floats_at(beliefs)[row * classes + label] = memory.belief[label]
+            floats_at(int(beliefs))[row * classes + label] = memory.belief[label]
         if rows:
             for slot in range(slots):
                 bytes_at(memory.batch[3])[row * slots + slot] = nose.screen.health[slot]

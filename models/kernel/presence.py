@@ -82,7 +82,7 @@ def hold(nose: Nose, elapsed_s: float, strength: float, miss: float) -> None:
     for slot in range(weights.gases):
         offset = memory.change[BASELINE, slot]
         power += offset * offset / weights.gases
-        level = memory.change[LEVEL, slot] + memory.knock[slot]
+        level = memory.level[slot] - weights.rest_level[slot]
         nearer += offset * (offset - 2 * level) / weights.gases  # to the air of training
     plausible = memory.level_distance < weights.level_limit
     ordinary = plausible or power < ORDINARY**2

@@ -8,6 +8,7 @@ from enose.models.kernel.jit import jitted
 from enose.models.kernel.layout import SCALES, UNITS, Nose
 from enose.models.kernel.simd import add_product
 
+FAR = 1e3  # no frame comes near a centre or a limit this far out
 NEAR = 0.1  # squared distances below this are all alike
 
 

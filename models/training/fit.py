@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enose.models.kernel.layout import MAX_CENTRES, UNITS
-from enose.models.kernel.projection import NEAR
+from enose.models.kernel.projection import FAR, NEAR
 from enose.models.lda import Scatter, discriminants, scatter
 from enose.models.training.network import Layers, fit_layers
 from enose.models.training.segments import Corpus
@@ -15,7 +15,6 @@ from enose.models.training.selection import Selection
 from enose.models.training.settings import SETTINGS
 from enose.models.weights import Array, Classifier
 
-FAR = 1e3  # no frame comes near a centre or a limit this far out
 CLUSTERING_ROUNDS = 8
 
 
