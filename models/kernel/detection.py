@@ -10,8 +10,7 @@ from enose.models.kernel.jit import jitted
 from enose.models.kernel.layout import BASELINE, FAST, FASTEST, LEVEL, ODOR, SLOW, WORKING, Nose
 from enose.models.kernel.tracking import smoothing
 
-BASELINE_S = 300.0
-YOUNGEST_S = 2.0
+BASELINE_S, YOUNGEST_S = 300.0, 2.0  # time constants: slower than a smell, faster than a room
 RELEASE = 0.5  # the intensity at which a detection ends
 # Sensors take long to shed the last of a large response, and that share of it is no new smell.
 RESIDUE = 0.15
@@ -21,7 +20,7 @@ RESTART_S = 30.0
 # The signal rests while it moves by less than this share of its offset, or of a threshold.
 RESTING_SHARE, RESTING = 0.05, 0.3
 
-LEARNING_S = 7200.0
+LEARNING_S = 7200.0  # how far back the noise and the wander look
 FEWEST_FRAMES = 4
 # Thresholds start high, and are within twice their final height after this much air.
 CAUTION_S, CAUTION_FRAMES = 20.0, 10
@@ -32,7 +31,7 @@ WANDER_MARGIN = 20.0
 MOST_WANDER = 0.3  # a level; however restless the room, a change by a third is something
 # A coarse sensor has no noise until it flips by one count.
 COUNTS, COARSEST = 2.5, 0.1
-VOUCH_S = 60.0
+VOUCH_S = 60.0  # the most by which air can lead, or trail, in `vouched_s`
 
 
 @jitted

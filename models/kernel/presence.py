@@ -9,7 +9,7 @@ from enose.models.kernel.tracking import smoothing
 
 # Sizes are in units of the odor's weak exposures.
 FAINT = 0.25  # a smaller offset can have an odor's pattern by chance
-CREPT_IN = 0.5
+CREPT_IN = 0.5  # daily swings reach less
 TELLING_RESPONSE = 0.05  # a level; a smaller response drowns in the day's gain
 LASTING_S = 120.0  # of rest, after which the running averages no longer show an offset
 # Where levels name the odor too, the classifier is left to itself for longer.
@@ -18,7 +18,7 @@ SETTLED_S = 300.0  # of quiet, after which what moves the baseline is drift and 
 
 # How fast the anchor follows the baseline: after a detection, in drift, and along an odor.
 RECOVERY_S, DRIFT_S, ODOROUS_DRIFT_S = 60.0, 1200.0, 86400.0
-LEVEL_DRIFT_S = 900.0
+LEVEL_DRIFT_S = 900.0  # how fast levels are corrected for drift
 
 ORDINARY = 0.5  # a level; a knock may be this large even if training never saw the result
 # An offset that was named while at rest, and is this close to a pattern, never becomes air.
@@ -28,7 +28,7 @@ UNTRAINED_PATIENCE = 4  # times max_exposure, since any offset might be an odor
 # has outlasted the baseline, or this long, unless the levels say otherwise by DAY_TO_DAY.
 OPPOSITE_S = 1800.0
 DAY_TO_DAY = 0.1
-NOTICE_S = 600.0
+NOTICE_S = 600.0  # for which readings say that the baseline has moved
 
 
 @jitted
@@ -51,10 +51,8 @@ def match_patterns(nose: Nose) -> tuple[int, float, float]:
             own += memory.counted[slot] * weights.patterns[label, slot] ** 2
         cosine = memory.cosines[label] = along / math.sqrt(power * own + 1e-30)
         miss = min(miss, weights.likeness[label] - cosine)
-        if (
-            abs(cosine) > weights.likeness[label]
-            and abs(along) > largest * own * weights.weakest[label]
-        ):
+        stronger = abs(along) > largest * own * weights.weakest[label]
+        if stronger and abs(cosine) > weights.likeness[label]:
             odor, size = label, along / own
             largest = abs(size) / weights.weakest[label]
     return odor, size, miss
@@ -66,46 +64,55 @@ def start_inside_gas(nose: Nose, odor: int, size: float) -> None:
     weights, memory = nose.weights, nose.memory
     for slot in range(weights.gases):
         implied = size * weights.patterns[odor, slot] / max(weights.response_gain[slot], 1e-30)
-        air = (
-            memory.reference[LEVEL, slot] if memory.counted[slot] else memory.level[slot] - implied
-        )
-        memory.anchor[slot] = memory.reference[BASELINE, slot] = memory.reference[SLOWEST, slot] = (
-            air
-        )
+        air = memory.level[slot] - implied  # where the level itself cannot tell
+        if memory.counted[slot]:
+            air = memory.reference[LEVEL, slot]
+        memory.reference[BASELINE, slot] = memory.reference[SLOWEST, slot] = air
+        memory.anchor[slot] = air
 
 
 @jitted
-def hold(nose: Nose, elapsed_s: float, strength: float, miss: float) -> None:
-    """Something is detected. Tell an odor that stays from a knock, which in time becomes air."""
+def is_ordinary(nose: Nose) -> bool:
+    """Whether the offset could be a knock, and is no failure."""
     weights, memory = nose.weights, nose.memory
-    power = nearer = 0.0
+    power = 0.0
     for slot in range(weights.gases):
-        offset = memory.change[BASELINE, slot]
-        power += offset * offset / weights.gases
-        level = memory.level[slot] - weights.rest_level[slot]
-        nearer += offset * (offset - 2 * level) / weights.gases  # to the air of training
-    plausible = memory.level_distance < weights.level_limit
-    ordinary = plausible or power < ORDINARY**2
-    lasting = memory.rest_s > LASTING_S
-    levels_tell = weights.kept_count[LEVEL] > 0 and memory.state == ODOR
-    long_enough = memory.rest_s > (LEVELS_TELL_S if levels_tell else LASTING_S)
+        power += memory.change[BASELINE, slot] ** 2
+    return memory.level_distance < weights.level_limit or power < weights.gases * ORDINARY**2
+
+
+@jitted
+def judge_offset(nose: Nose, strength: float, miss: float) -> None:
+    """Something is detected. Once it rests, it is an odor that stays or else a knock."""
+    weights, memory = nose.weights, nose.memory
     memory.named |= memory.state == ODOR and memory.rest_s > NAMED_S and not memory.foreign
     memory.odorous = strength > FAINT or (memory.named and miss < NEARLY_ALIKE and strength == 0)
-    memory.lasting_odor = memory.odorous and (memory.lasting_odor or long_enough)
+    levels_tell = weights.kept_count[LEVEL] > 0 and memory.state == ODOR
+    lasted = memory.rest_s > (LEVELS_TELL_S if levels_tell else LASTING_S)
+    memory.lasting_odor = memory.odorous and (memory.lasting_odor or lasted)
     memory.opposite &= memory.foreign or not memory.odorous
-    if lasting and strength <= 0 and not (memory.odorous or memory.foreign):
+    if memory.rest_s > LASTING_S and strength <= 0 and not (memory.odorous or memory.foreign):
         memory.foreign, memory.opposite = True, strength < -FAINT and weights.follows_air
-        for slot in range(weights.gases if ordinary and weights.follows_air else 0):
+        for slot in range(weights.gases if weights.follows_air and is_ordinary(nose) else 0):
             memory.knock[slot] = memory.change[BASELINE, slot] - memory.change[FAST, slot]
-    memory.exposure_s += elapsed_s * ordinary
+
+
+@jitted
+def doubt_baseline(nose: Nose, elapsed_s: float) -> None:
+    """The three ways in which an offset becomes air: a bad start, an opposite, and time."""
+    weights, memory = nose.weights, nose.memory
+    memory.exposure_s += elapsed_s * is_ordinary(nose)
     if memory.odorous or memory.state == ODOR:
         memory.exposure_s = 0.0
-    if memory.guessed and plausible:
-        memory.adopt |= (
-            memory.foreign or memory.best == weights.air or (memory.like_air and weights.air >= 0)
-        )
-    if memory.opposite and nearer > -(DAY_TO_DAY**2):
-        memory.adopt |= memory.exposure_s > min(memory.air_s, OPPOSITE_S)
+    if memory.guessed and memory.level_distance < weights.level_limit:
+        like_air = memory.like_air and weights.air >= 0
+        memory.adopt |= like_air or memory.foreign or memory.best == weights.air
+    if memory.opposite and memory.exposure_s > min(memory.air_s, OPPOSITE_S):
+        nearer = 0.0  # than the baseline, to the air of training
+        for slot in range(weights.gases):
+            offset = memory.change[BASELINE, slot]
+            nearer += offset * (offset - 2 * (memory.level[slot] - weights.rest_level[slot]))
+        memory.adopt |= nearer > -weights.gases * DAY_TO_DAY**2
     if memory.exposure_s > weights.max_exposure_s * (1 if weights.classes else UNTRAINED_PATIENCE):
         memory.adopt, memory.notice_s = True, NOTICE_S
 
@@ -158,6 +165,7 @@ def review(nose: Nose, elapsed_s: float) -> None:
             start_inside_gas(nose, odor, size)
         memory.guessed |= memory.level_distance > weights.level_limit
     elif memory.detected:
-        hold(nose, elapsed_s, strength, miss)
+        judge_offset(nose, strength, miss)
+        doubt_baseline(nose, elapsed_s)
     else:
         follow_drift(nose, elapsed_s, strength)

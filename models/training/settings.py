@@ -37,7 +37,7 @@ class Settings:
     level_margin: float = 1.5  # times the distance that holds 99% of the training levels
 
     # Sequences
-    rows: int = 50_000
+    rows: int = 50_000  # more gained nothing on the real sets
     most_cells: int = 1_200_000  # rows × channels, to train within a small Pi's memory
     frames_per_row: int = 16  # so that each recording is met after several different histories
     piece_rows: int = 1500  # several of the slowest average's time constants
@@ -56,9 +56,9 @@ class Settings:
     history_shares: tuple[float, float] = (0.3, 0.15)
     lasting_share: float = 0.055  # logs rarely hold an exposure that outlasts the averages
     following_share: float = 0.06  # nor one odor straight after another
-    strength_share: float = 0.15
+    strength_share: float = 0.15  # nor much weaker or stronger ones
     strength_range: tuple[float, float] = (0.15, 5.0)  # times the recorded response
-    faulty_share: float = 0.25
+    faulty_share: float = 0.25  # a dead channel is the commonest fault
     single_fault_share: float = 0.8  # of those; the rest lose up to half of their channels
 
     # Selection
@@ -73,19 +73,19 @@ class Settings:
     equal_accuracy: float = 0.01
 
     # Fit
-    steps: int = 2000
-    fold_steps: int = 1000
+    steps: int = 2000  # of the optimiser; the error levels off here
+    fold_steps: int = 1000  # enough to calibrate by
     steps_per_class: int = 80  # past ten classes
-    batch: int = 256
-    learning_rate: float = 1e-2
-    weight_decay: float = 0.05
+    batch: int = 256  # rows; smaller ones spend their time in numpy's overhead
+    learning_rate: float = 1e-2  # high, since the fit is short
+    weight_decay: float = 0.05  # keeps idle units from growing
     input_noise: float = 0.1  # after whitening
     # Odors differ in small parts of a pattern. Whitening brings those out, down to this variance.
     whitening_floor: float = 0.03
     # Soft targets pull each class into one tight cluster, which the LDA and novelty need.
     label_smoothing: float = 0.02
-    lda_rows: int = 20_000
-    shrinkage: float = 0.005
+    lda_rows: int = 20_000  # hundreds per unit
+    shrinkage: float = 0.005  # of the covariance towards a sphere, for units that never fire
     subclasses: int = 12  # per class of a linear model, since an odor's path is no single cloud
     core_share: float = 0.6  # of their rows give a linear model its covariance
     shape_floor: float = 0.005  # of the mean variance, added to each class's covariance
@@ -97,7 +97,7 @@ class Settings:
     hard_shares: tuple[float, float] = (0.02, 0.4)
     tame_error: float = 0.003
     novel_air_share: float = 0.007  # far less, since air lasts for months
-    air_strength_margin: float = 0.3  # a logarithm
+    air_strength_margin: float = 0.3  # a logarithm; a third past the strongest air is no air
 
 
 SETTINGS = Settings()
