@@ -7,6 +7,7 @@ from enose.models.kernel.layout import BASELINE, FAST, Nose
 
 ALIGNED = 0.6  # a cosine
 MOVING = 0.1  # of the offset, against the 8 s average; sensors recover within a minute or so
+PAST_PEAK = 0.9
 RESTED_S = 20.0
 NEWCOMER_PENALTY = 3.0  # a log-likelihood
 
@@ -23,7 +24,10 @@ def follow_recovery(nose: Nose) -> None:
         recent += change * change
         lasting += offset * offset
     clearly = max(ALIGNED * math.sqrt(recent * lasting), MOVING * lasting)
-    falling = memory.detected and -along > clearly
+    # After a whiff the 8 s average lags, but the same pattern below its peak shows the fall.
+    same = memory.cosines[memory.leaving] > weights.sameness[memory.leaving]
+    shrinking = same and memory.intensity < PAST_PEAK * memory.peak_intensity and memory.rest_s == 0
+    falling = memory.detected and (-along > clearly or (shrinking and along < clearly))
     memory.fading = falling and memory.leaving != weights.air
     if (memory.detected and along > clearly) or memory.rest_s > RESTED_S:
         memory.recovering = False
