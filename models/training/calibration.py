@@ -57,9 +57,9 @@ def calibrate(
         return Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
 
     outcomes, final, classes = try_folds({}), fits.final, len(corpus.classes)
-    is_air = np.arange(classes) == corpus.air
+    is_air, power = np.arange(classes) == corpus.air, SETTINGS.modesty * _best_power(outcomes)
     calibrated = {
-        "sharpness": np.array(fits.per_fold[0].sharpness * _best_power(outcomes)),
+        "sharpness": np.array(fits.per_fold[0].sharpness * power),
         "spare_recovery": np.array(corpus.recoveries_are_unlabelled),
     }
     air_limit = 0.0

@@ -46,11 +46,11 @@ class Settings:
     level_to_level: tuple[float, float] = (0.15, 0.8)
     small_jump: float = 2.0
     # Of pieces: where logs start inside their gas, and where exposures follow air.
-    late_start_shares: tuple[float, float] = (0.3, 0.02)
+    late_start_shares: tuple[float, float] = (0.45, 0.02)
 
     # Augmentation
     gain_spreads: tuple[float, ...] = (0.0, 0.02, 0.05, 0.05)  # levels; they give away the day
-    aged_share: float = 0.15  # one sensor may age much faster than the rest
+    aged_share: float = 0.08  # one sensor may age much faster than the rest
     aged_spread: float = 0.4  # a level
     # For the same two kinds of logs. The slowest average would otherwise identify the recording.
     history_shares: tuple[float, float] = (0.3, 0.15)
@@ -58,7 +58,7 @@ class Settings:
     following_share: float = 0.06  # nor one odor straight after another
     strength_share: float = 0.15  # nor much weaker or stronger ones
     strength_range: tuple[float, float] = (0.15, 5.0)  # times the recorded response
-    faulty_share: float = 0.25  # a dead channel is the commonest fault
+    faulty_share: float = 0.18  # a dead channel is the commonest fault
     single_fault_share: float = 0.8  # of those; the rest lose up to half of their channels
 
     # Selection
@@ -79,7 +79,7 @@ class Settings:
     batch: int = 256  # rows; smaller ones spend their time in numpy's overhead
     learning_rate: float = 1e-2  # high, since the fit is short
     weight_decay: float = 0.05  # keeps idle units from growing
-    input_noise: float = 0.1  # after whitening
+    input_noise: float = 0.06  # after whitening
     # Odors differ in small parts of a pattern. Whitening brings those out, down to this variance.
     whitening_floor: float = 0.03
     # Soft targets pull each class into one tight cluster, which the LDA and novelty need.
@@ -92,6 +92,7 @@ class Settings:
 
     # Calibration
     tried_rows: int = 25_000  # per fold; each limit that is tried runs them twice
+    modesty: float = 0.75  # of the best sharpness, since another day is harder than a fold
     withheld_share: float = 0.065  # of held-out rows, the price of catching other odors
     # The most of the augmented rows that may be withheld: with no held-out error, and with this.
     hard_shares: tuple[float, float] = (0.02, 0.4)
