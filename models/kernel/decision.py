@@ -14,6 +14,7 @@ MEAN_EPISODE_S = 3600.0
 QUIET_S, FAINTEST = 30.0, 0.5  # an intensity
 QUIET_EVIDENCE = 3.0  # a log-likelihood, where no class has one above 0
 
+UNLIKE = 0.4  # a cosine; from a sound baseline, such an offset is a knock and no odor
 NOVELTY_MEMORY_S = 4.0
 ENTER_UNKNOWN, LEAVE_UNKNOWN = 0.4, -0.7
 # These bound one frame's say, so that passing between two classes does not read as unknown.
@@ -77,6 +78,8 @@ def decide(nose: Nose, interval_s: float) -> None:
         stays = (memory.foreign or lasting) and (weights.follows_air or not memory.like_air)
         unknown |= memory.detected and (stays or too_strong)
     elif weights.air >= 0:
+        sound = memory.detected and memory.air_s > SETTLED_S and not memory.foreign
+        unknown |= weights.follows_air and sound and memory.cosines[memory.best] < UNLIKE
         # The end of an odor's opposite looks just like that odor.
         unknown |= memory.opposite or (weights.follows_air and lasting and not memory.odorous)
     memory.state = UNKNOWN if unknown else AIR if is_air else ODOR

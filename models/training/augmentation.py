@@ -68,7 +68,7 @@ def augment(rows: Rows, corpus: Corpus, rng: np.random.Generator) -> None:
     spreads = rng.choice(np.array(SETTINGS.gain_spreads, np.float32), (count, 1))
     changes[:, LEVEL] += spreads * rng.standard_normal((count, gases), np.float32)
     # An aged sensor.
-    chosen, _ = some(SETTINGS.aged_share)
+    chosen, _ = some(SETTINGS.aged_shares[corpus.exposures_follow_air])
     aged = rng.integers(gases, size=len(chosen))
     changes[chosen, LEVEL, aged] += rng.normal(0, SETTINGS.aged_spread, len(chosen))
 

@@ -107,11 +107,12 @@ def _pieces(
     least = (3 * counts / totals).max(1)
     edges = np.floor(np.cumsum(np.maximum(draws, least)) + rng.random())
     drawn = np.repeat(np.arange(len(starts)), np.diff(edges, prepend=0).astype(int))
+    late_share = SETTINGS.late_start_shares[(corpus.air >= 0) + corpus.exposures_follow_air]
     for index in rng.permutation(drawn):
         segment, start = starts[index]
         end = min(start + size, len(segment.labels))
         if start:
             start -= int(rng.integers(size // 2))
-        elif rng.random() < SETTINGS.late_start_shares[corpus.exposures_follow_air]:
+        elif rng.random() < late_share:
             start = min(int(rng.integers(3 * end // 4 + 1)), end - 1)
         yield segment, slice(start, end)

@@ -45,14 +45,16 @@ class Settings:
     # Of joins, where the jump between the logs is within `small_jump` responses, and beyond it.
     level_to_level: tuple[float, float] = (0.15, 0.8)
     small_jump: float = 2.0
-    # Of pieces: where logs start inside their gas, and where exposures follow air.
-    late_start_shares: tuple[float, float] = (0.45, 0.02)
+    # Of pieces: with no air in the logs, with air apart, and where exposures follow air.
+    late_start_shares: tuple[float, float, float] = (0.45, 0.3, 0.02)
 
     # Augmentation
     gain_spreads: tuple[float, ...] = (0.0, 0.02, 0.05, 0.05)  # levels; they give away the day
-    aged_share: float = 0.08  # one sensor may age much faster than the rest
+    # One sensor may age much faster than the rest. Where logs start inside their gas, and have
+    # only levels to go by; and where exposures follow air.
+    aged_shares: tuple[float, float] = (0.16, 0.08)
     aged_spread: float = 0.4  # a level
-    # For the same two kinds of logs. The slowest average would otherwise identify the recording.
+    # Likewise. The slowest average would otherwise identify the recording.
     history_shares: tuple[float, float] = (0.3, 0.15)
     lasting_share: float = 0.055  # logs rarely hold an exposure that outlasts the averages
     following_share: float = 0.06  # nor one odor straight after another

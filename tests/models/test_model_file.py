@@ -30,7 +30,8 @@ def test_a_truncated_file_is_refused(model_path, tmp_path, share):
 
 def test_a_flipped_bit_is_refused(model_path, tmp_path):
     damaged = bytearray(model_path.read_bytes())
-    damaged[len(damaged) // 2] ^= 1
+    weights = Model.load(model_path).weights.classifier.first_layer.tobytes()
+    damaged[damaged.index(weights) + len(weights) // 2] ^= 1
     (tmp_path / "model.npz").write_bytes(damaged)
     with pytest.raises(UserError, match="damaged"):
         Model.load(tmp_path / "model.npz")
