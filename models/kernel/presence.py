@@ -9,7 +9,7 @@ from enose.models.kernel.tracking import smoothing
 
 # Sizes are in units of the odor's weak exposures.
 FAINT = 0.25  # a smaller offset can have an odor's pattern by chance
-CREPT_IN = 0.5  # daily swings reach less
+CREPT_IN = 0.65  # daily swings reach less
 TELLING_RESPONSE = 0.05  # a level; a smaller response drowns in the day's gain
 LASTING_S = 120.0  # of rest, after which the running averages no longer show an offset
 # Where levels name the odor too, the classifier is left to itself for longer.
