@@ -242,6 +242,7 @@ def load_kernel(fitted: Weights, air: int) -> Array:
     weights["pattern_count"], weights["max_exposure_s"] = len(fitted.responses.patterns), NEVER
     weights["level_influence"] = 1 / np.maximum(1 - np.square(weights["level_axes"]).sum(0), 1e-6)
     screen["count"] = len(fitted.preprocessing.source)
+    weights["lanes"] = -(-screen["count"] // layout.VECTOR) * layout.VECTOR
     screen["value"] = memory["time_s"] = np.nan
     screen["outside"] = True  # a first value has no median to hide behind
     memory["reference"][LEVEL], memory["resolution"] = weights["rest_level"], COARSEST

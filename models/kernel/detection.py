@@ -39,7 +39,7 @@ def detect(nose: Nose) -> None:
     """intensity = rms((2 s average − baseline) / threshold), over the working channels"""
     memory = nose.memory
     power = pace = working = 0.0
-    for slot in range(nose.weights.gases):
+    for slot in range(nose.weights.lanes):
         sensitivity = memory.sensitivity[slot]
         power += ((memory.change[BASELINE, slot] - memory.change[FASTEST, slot]) * sensitivity) ** 2
         pace += ((memory.change[SLOW, slot] - memory.change[FAST, slot]) * sensitivity) ** 2
@@ -61,7 +61,7 @@ def detect(nose: Nose) -> None:
     memory.air_s += memory.step_s
     # A young baseline is the mean of all the air so far.
     rate = smoothing(memory.step_s, min(BASELINE_S, memory.air_s + YOUNGEST_S))
-    for slot in range(nose.screen.count):
+    for slot in range(nose.weights.lanes):
         offset = memory.level[slot] - memory.reference[BASELINE, slot]
         memory.reference[BASELINE, slot] += rate * offset * (nose.screen.health[slot] == WORKING)
 

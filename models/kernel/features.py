@@ -63,7 +63,7 @@ def make_inputs(nose: Nose) -> int:
     """
     weights, memory = nose.weights, nose.memory
     for scale in range(SCALES):
-        for slot in range(weights.gases):
+        for slot in range(weights.lanes):
             memory.scaled[scale, slot] = memory.change[scale, slot] * weights.gain[scale, slot]
     any_faulty = leave_out_faulty(nose)
     memory.strength[LEVEL] = any_faulty
@@ -72,7 +72,7 @@ def make_inputs(nose: Nose) -> int:
         kept, shrink = weights.kept_count[scale], 1.0
         if scale != LEVEL:
             power = 0.0
-            for slot in range(weights.gases):
+            for slot in range(weights.lanes):
                 power += memory.scaled[scale, slot] ** 2
             length = math.sqrt(power / max(kept, 1) + NOISE_FLOOR**2)
             shrink = 1 / length
@@ -80,7 +80,7 @@ def make_inputs(nose: Nose) -> int:
             count += 1
         row, inputs = memory.scaled[scale], memory.inputs[count:]
         if kept == weights.gases:  # with no gaps to close, this loop vectorises
-            for slot in range(kept):
+            for slot in range(weights.lanes):  # what spills over is overwritten, or not read
                 inputs[slot] = row[slot] * shrink
         else:
             for index in range(kept):

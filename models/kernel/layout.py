@@ -5,6 +5,7 @@ largest size, and a model fills the leading corner. Pages that no model touches 
 Arrays go by slot: the gas channels in use, then the context ones.
 """
 
+import mmap
 from typing import Annotated, Any, get_args
 
 import numba
@@ -24,6 +25,7 @@ MAX_CONTEXT = 4
 MAX_INPUTS = (SCALES + 1) * MAX_CHANNELS + SCALES
 MAX_CENTRES = 2 * MAX_CLASSES
 LEVEL_AXES = 6
+VECTOR = 8
 CURVE_SCALES = (LEVEL, BASELINE, SLOW)  # the changes that a response curve reads
 CURVE_KNOTS = 10
 
@@ -111,6 +113,7 @@ class Weights:
     curve_of: Annotated[Array, ("i8", _K)]  # each class's curve, or -1
     channels: int
     gases: int
+    lanes: int  # the slots, rounded up to whole vectors; weights are 0 past the gases
     classes: int
     centre_count: int
     axis_count: int
@@ -224,10 +227,8 @@ SCREEN, NOSE = _dtype(Screen), _dtype(Nose)
 
 
 def allocate(record: np.dtype[np.void]) -> NDArray[np.void]:
-    """One zeroed record that starts on a cache line."""
-    block = np.zeros(record.itemsize + _CACHE_LINE, np.uint8)
-    start = -block.ctypes.data % _CACHE_LINE
-    return block[start : start + record.itemsize].view(record)
+    """One zeroed record, on pages of its own. numpy would ask for huge pages, and touch them all."""
+    return np.frombuffer(mmap.mmap(-1, record.itemsize, mmap.MAP_PRIVATE), record)
 
 
 def array_type(element: Any, dimensions: int = 1) -> Any:

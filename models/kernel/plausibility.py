@@ -28,9 +28,9 @@ def level_distance(nose: Nose) -> float:
         working += works
     for axis in range(LEVEL_AXES):
         along = 0.0
-        for slot in range(weights.gases):
+        for slot in range(weights.lanes):
             along += weights.level_axes[axis, slot] * memory.compared[slot]
-        for slot in range(weights.gases):
+        for slot in range(weights.lanes):
             memory.level_fit[slot] += weights.level_axes[axis, slot] * along
         power -= along * along
     worst = second = spread = 0.0

@@ -46,7 +46,7 @@ def match_patterns(nose: Nose) -> tuple[int, float, float]:
     odor, size, largest, miss = 0, 0.0, 0.0, math.inf
     for label in range(weights.pattern_count):
         along = own = 0.0
-        for slot in range(weights.gases):
+        for slot in range(weights.lanes):
             along += memory.compared[slot] * weights.patterns[label, slot]
             own += memory.counted[slot] * weights.patterns[label, slot] ** 2
         cosine = memory.cosines[label] = along / math.sqrt(power * own + 1e-30)

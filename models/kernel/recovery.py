@@ -17,7 +17,7 @@ def follow_recovery(nose: Nose) -> None:
     """Is an odor's offset on its way back to the baseline?"""
     weights, memory = nose.weights, nose.memory
     along = recent = lasting = 0.0
-    for slot in range(weights.gases):
+    for slot in range(weights.lanes):
         change = memory.change[FAST, slot] * weights.response_gain[slot]
         offset = (memory.change[BASELINE, slot] - memory.knock[slot]) * weights.response_gain[slot]
         along += change * offset

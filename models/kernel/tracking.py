@@ -111,7 +111,7 @@ def track(nose: Nose) -> None:
         rate = 0.0
         if LEVEL < scale < BASELINE - pinned:
             rate = smoothing(memory.step_s, TIME_CONSTANTS_S[scale - 1])
-        for slot in range(nose.screen.count):
+        for slot in range(nose.weights.lanes):
             change = memory.level[slot] - memory.reference[scale, slot]
             change = change if nose.screen.health[slot] == WORKING else 0.0
             memory.reference[scale, slot] += rate * change
