@@ -227,7 +227,7 @@ SCREEN, NOSE = _dtype(Screen), _dtype(Nose)
 
 
 def allocate(record: np.dtype[np.void]) -> NDArray[np.void]:
-    """One zeroed record, on pages of its own. numpy would ask for huge pages, and touch them all."""
+    """One zeroed record, on small pages: numpy would ask for huge ones, and so use them all."""
     return np.frombuffer(mmap.mmap(-1, record.itemsize, mmap.MAP_PRIVATE), record)
 
 
