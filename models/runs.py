@@ -19,9 +19,9 @@ def runs(trace: Trace, times: Array, classes: Sequence[str]) -> Iterator[Episode
         return
     best = trace.beliefs.argmax(1)
     answers = np.where(trace.states == ODOR, best, -1 - trace.states)
-    starts = np.flatnonzero(np.r_[True, answers[1:] != answers[:-1]])
+    starts, ends = _bounds(answers)
     peaks = np.maximum.reduceat(trace.beliefs[np.arange(len(best)), best], starts)
-    for start, end, peak in zip(starts, [*starts[1:], len(times)], peaks.tolist(), strict=True):
+    for start, end, peak in zip(starts, ends, peaks.tolist(), strict=True):
         state = trace.states[start]
         yield Episode(
             STATES[state],
@@ -36,7 +36,13 @@ def runs(trace: Trace, times: Array, classes: Sequence[str]) -> Iterator[Episode
 def _detections(trace: Trace, times: Array) -> Iterator[Episode]:
     """With no model, the answers are `quiet`, `detected` and `fault`."""
     answers = np.where(trace.states == FAULT, 2, trace.detected)
-    starts = np.flatnonzero(np.r_[True, answers[1:] != answers[:-1]])
-    for start, end in zip(starts, [*starts[1:], len(times)], strict=True):
+    starts, ends = _bounds(answers)
+    for start, end in zip(starts, ends, strict=True):
         name = ("quiet", "detected", "fault")[answers[start]]
         yield Episode(name, None, float(times[start]), float(times[end - 1]), int(end - start))
+
+
+def _bounds(answers: Array) -> tuple[Array, Array]:
+    """Each run's first row, and the row after its last."""
+    starts = np.flatnonzero(np.r_[True, answers[1:] != answers[:-1]])
+    return starts, np.r_[starts[1:], len(answers)]
